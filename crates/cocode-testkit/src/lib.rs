@@ -1,0 +1,1 @@
+//! cocode-testkit
