@@ -1,1 +1,13 @@
-//! cocode-core
+//! Tasks, their history and the engine that runs them.
+//!
+//! A *task* is one delegated piece of work. Each change that its agent makes passes the
+//! write gate and becomes a *snapshot* in the task's *journal*, which is the only source
+//! of task state. This crate knows no terminal, HTTP or Dart: those arrive through [`ports`].
+
+pub mod entry;
+mod os;
+pub mod path;
+pub mod ports;
+pub mod settings;
+pub mod task;
+pub mod verification;

@@ -1,0 +1,60 @@
+use std::io;
+use std::path::Path;
+
+use async_trait::async_trait;
+
+use super::Confined;
+use crate::path::WsPath;
+use crate::verification::{CheckResult, Method};
+
+/// Runs the checks of one kind of project.
+#[async_trait]
+pub trait Checker: Send + Sync {
+    /// Runs the methods of `request` and reports each through `run` as it ends.
+    async fn check(&self, request: &CheckRequest, run: &dyn CheckRun);
+
+    /// Current problems in these files, or in all, as short text for an agent.
+    async fn diagnostics(&self, paths: &[WsPath], confined: &dyn Confined) -> io::Result<String>;
+}
+
+pub struct CheckRequest {
+    pub methods: Vec<Method>,
+    /// Every file that the task's edits leave different, in path order.
+    pub edited: Vec<WsPath>,
+    pub vm_service: Option<String>,
+}
+
+/// Raw output has no `Serialize`, so that it cannot reach the journal.
+pub struct Report {
+    pub result: CheckResult,
+    /// What the tool printed, for the Problems tab. Lines may hold `path:line:column`.
+    pub raw: String,
+    /// The few lines that an agent needs in order to mend a code defect.
+    pub advice: String,
+}
+
+/// The engine's side of one run of the checks.
+#[async_trait]
+pub trait CheckRun: Send + Sync {
+    /// The real workspace root, for reading.
+    fn root(&self) -> &Path;
+
+    /// An edited file's bytes before the task's first edit; `None` if it did not exist.
+    fn original(&self, path: &WsPath) -> io::Result<Option<Vec<u8>>>;
+
+    /// A boundary on the real workspace. What children write there is the task's, but a change
+    /// to a protected file is thrown away.
+    async fn confine(&self) -> io::Result<Box<dyn Confined>>;
+
+    /// A boundary on a throwaway copy of the workspace with this task's edits taken out.
+    /// Of the tool output folders it has only the files directly in each `.dart_tool`.
+    async fn confine_without_edits(&self) -> io::Result<Box<dyn Confined>>;
+
+    /// Names the method that a timeout is recorded against, and shows it as running.
+    fn begin(&self, method: Method);
+
+    fn report(&self, report: Report);
+
+    /// A reason why a person must decide even if all passes. It is journalled.
+    fn concern(&self, text: String);
+}

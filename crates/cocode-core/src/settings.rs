@@ -1,0 +1,173 @@
+//! The user's settings, as plain data. They travel to the engine with each request.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroU64};
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::ports::Level;
+
+/// The environment variables of the process that made a request. They may hold keys, so this
+/// has no `Debug` and never reaches the journal.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Environment(pub BTreeMap<String, String>);
+
+impl Environment {
+    pub fn of_this_process() -> Self {
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        };
+        Self(std::env::vars_os().filter_map(text).collect())
+    }
+
+    /// An empty variable counts as unset. Windows ignores the case of names.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let same = |key: &str| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name);
+        let found = self.0.iter().find(|(key, value)| same(key) && !value.is_empty());
+        found.map(|(_, value)| value.as_str())
+    }
+
+    pub fn home(&self) -> Option<&std::path::Path> {
+        self.get(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(std::path::Path::new)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub default_agent: Option<String>,
+    pub agents: BTreeMap<String, AgentSettings>,
+    pub limits: Limits,
+    pub sandbox: SandboxSettings,
+    pub checks: CheckSettings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AgentKind {
+    Anthropic,
+    Openai,
+    Acp,
+}
+
+/// One `[agents.NAME]` table. It is flat, not an enum by `kind`, so that an error keeps its line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AgentSettings {
+    pub kind: AgentKind,
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    pub api_key_env: Option<String>,
+    pub context_window: Option<NonZeroU32>,
+    pub max_output_tokens: Option<NonZeroU32>,
+    #[serde(default)]
+    pub command: Vec<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    #[serde(default)]
+    pub state_dirs: Vec<String>,
+}
+
+/// Every limit is positive and finite.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub retries: u32,
+    #[serde(serialize_with = "humantime_serde::serialize", deserialize_with = "duration")]
+    pub verification: Duration,
+    #[serde(serialize_with = "humantime_serde::serialize", deserialize_with = "duration")]
+    pub idle: Duration,
+    #[serde(serialize_with = "humantime_serde::serialize", deserialize_with = "duration")]
+    pub turn: Duration,
+    #[serde(serialize_with = "humantime_serde::serialize", deserialize_with = "duration")]
+    pub lock: Duration,
+    /// The first pause before checks that failed for lack of a tool or network run again.
+    #[serde(serialize_with = "humantime_serde::serialize", deserialize_with = "duration")]
+    pub check_backoff: Duration,
+    pub tool_calls: NonZeroU32,
+    pub tasks: NonZeroU32,
+    pub tokens: NonZeroU64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            retries: 3,
+            verification: Duration::from_mins(10),
+            idle: Duration::from_mins(5),
+            turn: Duration::from_mins(30),
+            lock: Duration::from_mins(30),
+            check_backoff: Duration::from_millis(500),
+            tool_calls: const { NonZeroU32::new(200).unwrap() },
+            tasks: const { NonZeroU32::new(4).unwrap() },
+            tokens: const { NonZeroU64::new(5_000_000).unwrap() },
+        }
+    }
+}
+
+fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
+    let time: Duration = humantime_serde::deserialize(input)?;
+    if time.is_zero() || time > Duration::from_hours(24 * 365) {
+        return Err(serde::de::Error::custom("expected a time above zero and under a year"));
+    }
+    Ok(time)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxSettings {
+    pub level: LevelChoice,
+    /// Added to the defaults.
+    pub allowed_hosts: Vec<String>,
+    /// Added to the defaults.
+    pub write_exceptions: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LevelChoice {
+    #[default]
+    Auto,
+    Gated,
+    Leased,
+    /// Naming this level is consent to it.
+    Open,
+}
+
+impl LevelChoice {
+    pub fn named(self) -> Option<Level> {
+        match self {
+            Self::Auto => None,
+            Self::Gated => Some(Level::Gated),
+            Self::Leased => Some(Level::Leased),
+            Self::Open => Some(Level::Open),
+        }
+    }
+}
+
+/// Shell commands that stand in for the built-in `build` and `test` checks.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CheckSettings {
+    pub build: Option<String>,
+    pub test: Option<String>,
+}
+
+/// What the user has agreed to for one workspace. It is stored outside the workspace.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Consent {
+    /// The repository's own settings, and an SDK inside it, may be used.
+    pub trusted: bool,
+    /// Children may run with no OS boundary.
+    pub open: bool,
+}
+
+/// All that the engine needs to know of whoever starts or resumes a task.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Caller {
+    pub settings: Settings,
+    pub consent: Consent,
+    pub env: Environment,
+}
