@@ -1,1 +1,3 @@
 //! cocode-testkit
+
+pub mod model;
