@@ -38,6 +38,8 @@ impl Environment {
 pub struct Settings {
     pub default_agent: Option<String>,
     pub agents: BTreeMap<String, AgentSettings>,
+    /// Offered to every ACP agent.
+    pub mcp_servers: BTreeMap<String, McpServer>,
     pub limits: Limits,
     pub sandbox: SandboxSettings,
     pub checks: CheckSettings,
@@ -67,6 +69,39 @@ pub struct AgentSettings {
     pub env: BTreeMap<String, String>,
     #[serde(default)]
     pub state_dirs: Vec<String>,
+    /// An ACP agent's session mode.
+    pub mode: Option<String>,
+    /// MCP servers for an ACP agent, beside those of [`Settings::mcp_servers`].
+    #[serde(default)]
+    pub mcp_servers: BTreeMap<String, McpServer>,
+}
+
+impl AgentSettings {
+    pub fn of_kind(kind: AgentKind) -> Self {
+        Self {
+            kind,
+            model: None,
+            base_url: None,
+            api_key_env: None,
+            context_window: None,
+            max_output_tokens: None,
+            command: Vec::new(),
+            env: BTreeMap::new(),
+            state_dirs: Vec::new(),
+            mode: None,
+            mcp_servers: BTreeMap::new(),
+        }
+    }
+}
+
+/// One `[mcp_servers.NAME]` table: a `command` with its `env`, or a `url` with its `headers`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct McpServer {
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
 }
 
 /// Every limit is positive and finite.
