@@ -20,6 +20,7 @@ use std::thread;
 use parking_lot::Mutex;
 use serde_json::json;
 
+use self::reply::Ending;
 pub use self::reply::{Hold, Reply};
 pub use self::request::{Api, Request};
 pub use self::stream::{INPUT_TOKENS, OUTPUT_TOKENS};
@@ -120,7 +121,10 @@ impl State {
         scripts
             .filter(|(prompt, script)| !script.is_empty() && request.mentions(prompt))
             .max_by_key(|(prompt, _)| prompt.len())
-            .and_then(|(_, script)| script.pop_front())
+            .and_then(|(_, script)| match script.make_contiguous() {
+                [last] if last.ending == Ending::Close => Some(last.clone()),
+                _ => script.pop_front(),
+            })
             .unwrap_or_else(|| Reply::error(400, "the script has no reply left for this prompt"))
     }
 }

@@ -86,7 +86,8 @@ impl Reply {
         Self::default().then_hang()
     }
 
-    /// Starts a stream, then drops the connection.
+    /// Starts a stream, then drops the connection. As a script's last reply it answers every
+    /// further request too, like a server that stays broken.
     pub fn close() -> Self {
         Self::default().then_close()
     }
