@@ -1,1 +1,22 @@
-//! cocode-dart
+//! What cocode knows of Dart and Flutter: where the SDK is, and how to check a task's edits.
+//!
+//! A check starts from the edited files, finds their packages and those that depend on them
+//! (`workspace`), and runs each method's tool there (`methods`). A tool's run is a `Finding`.
+//! One with problems is made again on a copy without the task's edits, and only problems that
+//! are missing there count against the task (`blame`). `concerns` names the edits that make a
+//! pass unbelievable.
+
+mod blame;
+mod caches;
+mod checker;
+mod concerns;
+mod finding;
+mod methods;
+mod round;
+mod sdk;
+mod side;
+mod site;
+mod workspace;
+
+pub use checker::checker;
+pub use sdk::{Sdk, find_sdk};

@@ -1,3 +1,4 @@
 //! cocode-testkit
 
+pub mod dart;
 pub mod model;

@@ -1,0 +1,11 @@
+//! Each method runs one tool at one site and says what it found. None of them blames.
+
+pub mod analyze;
+pub mod build;
+mod compiler_errors;
+pub mod configured;
+pub mod integrity;
+mod resolve;
+pub mod test;
+mod test_report;
+mod web_only;

@@ -1,0 +1,128 @@
+//! Small, real Dart packages that resolve with no network.
+//!
+//! ```no_run
+//! # use cocode_testkit::dart::Package;
+//! Package::new("shop")
+//!     .file("lib/cart.dart", "int total() => 3;\n")
+//!     .test("cart", "test('adds up', () => expect(total(), 3));")
+//!     .write("workspace".as_ref());
+//! ```
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A path package named `test` that runs test functions and speaks the real runner's protocol.
+const RUNNER: [(&str, &str); 3] = [
+    ("pubspec.yaml", include_str!("../dart/test/pubspec.yaml")),
+    ("lib/test.dart", include_str!("../dart/test/lib/test.dart")),
+    ("bin/test.dart", include_str!("../dart/test/bin/test.dart")),
+];
+/// Hidden, so that it is no package of the workspace, and inside it, so that a sandbox shows it.
+const RUNNER_FOLDER: &str = ".vendor/test";
+
+#[derive(Clone, Default)]
+pub struct Package {
+    name: String,
+    folder: String,
+    pubspec: String,
+    dependencies: String,
+    files: Vec<(String, String)>,
+    has_runner: bool,
+}
+
+impl Package {
+    /// A package at the workspace's root.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Puts the package in this folder of the workspace.
+    pub fn in_folder(self, folder: &str) -> Self {
+        Self { folder: format!("{folder}/"), ..self }
+    }
+
+    /// A top-level line for `pubspec.yaml`, such as `resolution: workspace`.
+    pub fn pubspec(mut self, line: &str) -> Self {
+        self.pubspec += &format!("{line}\n");
+        self
+    }
+
+    /// `source` is YAML, such as `any` or `{path: ../core}`.
+    pub fn depends_on(mut self, name: &str, source: &str) -> Self {
+        self.dependencies += &format!("  {name}: {source}\n");
+        self
+    }
+
+    pub fn file(mut self, path: &str, text: &str) -> Self {
+        self.files.push((path.into(), text.into()));
+        self
+    }
+
+    /// Depends on the runner, which gives `test`, `group`, `expect(actual, value)` and `skip:`.
+    pub fn with_runner(self) -> Self {
+        Self { has_runner: true, ..self }
+    }
+
+    /// `test/NAME_test.dart`, which imports `lib/NAME.dart` and has `body` as its `main`.
+    pub fn test(self, name: &str, body: &str) -> Self {
+        let imports = format!(
+            "import 'package:{}/{name}.dart';\nimport 'package:test/test.dart';",
+            self.name
+        );
+        let source = format!("{imports}\n\nvoid main() {{\n  {body}\n}}\n");
+        self.with_runner().file(&format!("test/{name}_test.dart"), &source)
+    }
+
+    pub fn write(&self, workspace: &Path) {
+        let put = |path: String, text: &str| {
+            let path = workspace.join(path);
+            fs::create_dir_all(path.parent().expect("a file has a folder")).expect("make a folder");
+            fs::write(path, text).expect("write a file");
+        };
+        let Self { name, folder, pubspec, dependencies, .. } = self;
+        let mut pubspec =
+            format!("name: {name}\npublish_to: none\nenvironment:\n  sdk: ^3.6.0\n{pubspec}");
+        if !dependencies.is_empty() {
+            pubspec += &format!("dependencies:\n{dependencies}");
+        }
+        if self.has_runner {
+            let up = "../".repeat(folder.matches('/').count());
+            pubspec += &format!("dev_dependencies:\n  test:\n    path: {up}{RUNNER_FOLDER}\n");
+            RUNNER.iter().for_each(|(path, text)| put(format!("{RUNNER_FOLDER}/{path}"), text));
+        }
+        put(format!("{folder}pubspec.yaml"), &pubspec);
+        self.files.iter().for_each(|(path, text)| put(format!("{folder}{path}"), text));
+    }
+}
+
+/// The `dart` on this process's PATH.
+pub fn program() -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let name = format!("dart{}", std::env::consts::EXE_SUFFIX);
+    let found =
+        std::env::split_paths(&path).map(|folder| folder.join(&name)).find(|at| at.is_file());
+    found.expect("`dart` is not on PATH; scripts/test installs it")
+}
+
+/// Variables that keep Dart's tools quiet and off the network. Add PATH and a scratch HOME.
+pub fn environment() -> [(&'static str, String); 4] {
+    // Tests share the analyzer's summary of the SDK, which takes it seconds to make.
+    let cache = std::env::current_exe().expect("find the test binary").with_file_name("dart-cache");
+    [
+        ("CI", "true".into()),
+        ("DASH__SUPPRESS_ANALYTICS", "true".into()),
+        ("PUB_HOSTED_URL", format!("http://127.0.0.1:{}", closed_port())),
+        ("XDG_CACHE_HOME", cache.display().to_string()),
+    ]
+}
+
+/// A loopback port that this process holds and never listens on, so connecting is refused.
+pub fn closed_port() -> u16 {
+    use std::net::{TcpListener, TcpStream};
+    static HELD: std::sync::LazyLock<(TcpStream, TcpListener)> = std::sync::LazyLock::new(|| {
+        let listener = TcpListener::bind("127.0.0.1:0").expect("bind a loopback port");
+        let address = listener.local_addr().expect("read the port");
+        (TcpStream::connect(address).expect("connect on loopback"), listener)
+    });
+    HELD.0.local_addr().expect("read the port").port()
+}
