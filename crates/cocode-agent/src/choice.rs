@@ -1,8 +1,11 @@
 //! Which agents a user has, and how one is made from its settings.
 
+use std::path::Path;
+
 use cocode_core::ports::{Agent, AgentError};
 use cocode_core::settings::{AgentKind, AgentSettings, Environment, Settings};
 
+use crate::acp::{self, Launch};
 use crate::builtin::Builtin;
 use crate::provider::{self, Provider, VENDORS, Vendor};
 
@@ -28,11 +31,16 @@ pub fn available(settings: &Settings, env: &Environment) -> Vec<Choice> {
     let keyed = VENDORS.iter().filter(|vendor| env.get(vendor.key_variable).is_some());
     let found = keyed
         .map(|vendor| (vendor.name, AgentSettings::of_kind(vendor.kind)))
+        .chain(acp::on_path(env))
         .filter(|(name, _)| !settings.agents.contains_key(*name));
     let mut choices: Vec<_> = configured
         .chain(found)
         .map(|(name, settings)| Choice { name: name.to_owned(), settings })
         .collect();
+    for choice in choices.iter_mut().filter(|choice| choice.settings.kind == AgentKind::Acp) {
+        let own = std::mem::replace(&mut choice.settings.mcp_servers, settings.mcp_servers.clone());
+        choice.settings.mcp_servers.extend(own);
+    }
     choices.sort_by_key(|choice| Some(&choice.name) != settings.default_agent.as_ref());
     choices
 }
@@ -51,7 +59,7 @@ pub fn build(
         Some(vendor) => {
             Box::new(Builtin::new(Provider::new(vendor, &settings, env).map_err(cannot)?))
         }
-        None => return Err(cannot("this build has no ACP client".into())),
+        None => Box::new(Launch::new(&choice.name, settings, env).map_err(cannot)?),
     })
 }
 
@@ -67,6 +75,7 @@ pub fn validate(settings: &AgentSettings) -> Result<(), Invalid> {
         ("env", !settings.env.is_empty()),
         ("state_dirs", !settings.state_dirs.is_empty()),
         ("mode", settings.mode.is_some()),
+        ("mcp_servers", !settings.mcp_servers.is_empty()),
     ];
     let is_acp = settings.kind == AgentKind::Acp;
     let (foreign, fits) = if is_acp {
@@ -79,6 +88,17 @@ pub fn validate(settings: &AgentSettings) -> Result<(), Invalid> {
     }
     if is_acp && settings.command.first().is_none_or(|program| program.trim().is_empty()) {
         return invalid("command", r#"is needed, such as command = ["my-agent", "--acp"]"#);
+    }
+    let is_anchored =
+        |path: &String| Path::new(path).has_root() || Path::new(path).starts_with("~");
+    if !settings.state_dirs.iter().all(is_anchored) {
+        return invalid("state_dirs", "must hold absolute paths, or ones that start with ~/");
+    }
+    let mut servers = settings.mcp_servers.iter();
+    if let Some((name, _)) =
+        servers.find(|(_, server)| server.command.is_empty() == server.url.is_none())
+    {
+        return invalid("mcp_servers", &format!("needs either `command` or `url` for {name}"));
     }
     if settings.model.as_ref().is_some_and(|model| model.trim().is_empty()) {
         return invalid("model", "is empty; name a model or leave the key out");

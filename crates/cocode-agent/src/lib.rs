@@ -7,6 +7,7 @@
 //! None of them writes a workspace file or starts a process by itself: writes go through the
 //! turn's gate, and children through its boundary.
 
+mod acp;
 mod builtin;
 mod child;
 mod choice;
@@ -14,8 +15,10 @@ mod command;
 mod place;
 mod provider;
 mod replay;
+mod secrets;
 mod text;
 mod tools;
 
+pub use acp::{LoginMethod, login};
 pub use choice::{Choice, Invalid, available, build, validate};
 pub use command::command;

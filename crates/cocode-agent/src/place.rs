@@ -8,7 +8,7 @@ use cocode_core::path::WsPath;
 use cocode_core::ports::{GateError, Link, Turn};
 
 /// Larger files are refused rather than held in memory as text.
-const SIZE_LIMIT: u64 = 64 << 20;
+pub const SIZE_LIMIT: u64 = 64 << 20;
 
 pub enum Place {
     Root,

@@ -1,4 +1,5 @@
 //! cocode-testkit
 
+pub mod acp;
 pub mod dart;
 pub mod model;

@@ -14,6 +14,7 @@ use sse_stream::SseByteStream;
 
 use super::failure::Failure;
 use super::{Dialect, Question, Reader, Reply, anthropic, openai};
+use crate::secrets::Secrets;
 use crate::text;
 
 const STREAM_LIMIT: usize = 128 << 20;
@@ -95,7 +96,8 @@ pub fn parse_url(text: &str) -> Result<Url, String> {
 pub struct Endpoint {
     client: Client,
     url: Url,
-    key: Option<String>,
+    /// Servers repeat a key that they refuse.
+    secrets: Secrets,
     /// What to check when the key is refused.
     key_advice: String,
 }
@@ -136,7 +138,9 @@ impl Endpoint {
 
         url.set_path(&join(url.path(), vendor.path));
         let client = client(&url, headers, env).map_err(|error| causes(&error.without_url()))?;
-        Ok(Self { client, url, key, key_advice })
+        let in_query = url.query_pairs().map(|(_, value)| value.into_owned());
+        let secrets = Secrets::new(in_query.chain(key).chain(url.password().map(str::to_owned)));
+        Ok(Self { client, url, secrets, key_advice })
     }
 
     /// A network may come back within half a minute; a local server that is down stays down.
@@ -163,18 +167,10 @@ impl Endpoint {
                 Err(read_error(response, &self.key_advice).await)
             }
         };
-        exchange.await.map_err(|failure| failure.reworded(|why| self.fit_for_the_log(why)))
-    }
-
-    /// Servers repeat a key that they refuse, and the log is kept on disk.
-    fn fit_for_the_log(&self, mut why: String) -> String {
-        let in_query = self.url.query_pairs().map(|(_, value)| value.into_owned());
-        let secrets = self.key.clone().into_iter().chain(self.url.password().map(str::to_owned));
-        // A word such as "ollama" that stands in for a key is no secret.
-        for secret in secrets.chain(in_query).filter(|secret| secret.len() >= 8) {
-            why = why.replace(&secret, "[key]");
-        }
-        format!("{} {}", self.url.origin().ascii_serialization(), text::head(&why, 1000))
+        let server = self.url.origin().ascii_serialization();
+        let logged =
+            |why: String| format!("{server} {}", text::head(&self.secrets.hide(&why), 1000));
+        exchange.await.map_err(|failure| failure.reworded(logged))
     }
 }
 

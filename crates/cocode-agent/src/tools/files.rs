@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cocode_core::path::WsPath;
-use cocode_core::ports::{Applied, GateError, Link, Op};
+use cocode_core::ports::{Applied, GateError, Link, Op, Turn};
 use serde::Deserialize;
 
 use super::{Context, Outcome, edit};
@@ -61,7 +61,7 @@ pub struct Edit {
 }
 
 pub fn edit(Edit { path, old, new, replace_all }: Edit, context: &Context) -> Outcome {
-    rewrite(&path, context, |before| {
+    rewrite(&path, &*context.turn, |before| {
         let before = before.ok_or("the file does not exist; create it with write_file")?;
         edit::replace(before, &old, &new, replace_all.unwrap_or(false))
     })
@@ -74,19 +74,23 @@ pub struct Write {
 }
 
 pub fn write(Write { path, content }: Write, context: &Context) -> Outcome {
-    rewrite(&path, context, |before| edit::overwrite(before.unwrap_or_default(), &content))
+    write_text(&path, &content, &*context.turn)
+}
+
+pub fn write_text(path: &Path, content: &str, turn: &dyn Turn) -> Outcome {
+    rewrite(path, turn, |before| edit::overwrite(before.unwrap_or_default(), content))
 }
 
 fn rewrite(
     path: &Path,
-    context: &Context,
+    turn: &dyn Turn,
     change: impl FnOnce(Option<&[u8]>) -> Result<Vec<u8>, String>,
 ) -> Outcome {
-    let gate = context.turn.gate();
+    let gate = turn.gate();
     let path = gate.resolve(path, Link::Follow)?;
     // The read below would make the file fresh, though the model has not seen what changed.
     gate.claim(&path, true)?;
-    let before = match Place::Inside(path.clone()).read(&*context.turn) {
+    let before = match Place::Inside(path.clone()).read(turn) {
         Err(GateError::NotFound(_)) => None,
         found => Some(found?),
     };

@@ -17,6 +17,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub use self::files::write_text;
 use crate::place::blocking;
 use crate::provider::{Call, ToolSpec};
 use crate::text;

@@ -1,0 +1,16 @@
+//! Finds the scripted ACP agent, whose steps are listed in `bin/scripted-acp.rs`.
+
+use std::env;
+use std::path::PathBuf;
+
+/// Cargo tells only a package's own tests where its programs are, so this looks beside the test.
+pub fn program() -> PathBuf {
+    let test = env::current_exe().expect("a test knows its own path");
+    let profile = test.ancestors().nth(2).expect("a test lies in PROFILE/deps");
+    let program = profile.join(format!("scripted-acp{}", env::consts::EXE_SUFFIX));
+    assert!(
+        program.exists(),
+        "run `cargo build -p cocode-testkit` first, or test with --workspace"
+    );
+    program
+}
