@@ -1,6 +1,7 @@
 //! What a path holds at one moment.
 
 use std::fmt;
+use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,25 @@ pub struct Hash([u8; 32]);
 impl Hash {
     pub fn of(bytes: &[u8]) -> Self {
         blake3::hash(bytes).into()
+    }
+
+    pub(crate) fn to_bytes(self) -> [u8; 32] {
+        self.0
+    }
+}
+
+pub(crate) fn copy_hashing(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<Hash> {
+    let mut hasher = blake3::Hasher::new();
+    let mut buffer = [0; 16 * 1024];
+    loop {
+        match from.read(&mut buffer) {
+            Ok(0) => return Ok(hasher.finalize().into()),
+            Ok(length) => {
+                to.write_all(&buffer[..length]).map(|()| hasher.update(&buffer[..length]))?
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Err(error) => return Err(error),
+        };
     }
 }
 
@@ -61,6 +81,11 @@ pub struct Entry {
     pub kind: Kind,
     /// Unix permission bits; on Windows only whether it is writable. Always [`LINK_MODE`] for a link.
     pub mode: u32,
+}
+
+/// Whether two sides hold the same thing, whatever their modes.
+pub fn same_content(a: Option<Entry>, b: Option<Entry>) -> bool {
+    a.map(|a| (a.hash, a.kind)) == b.map(|b| (b.hash, b.kind))
 }
 
 pub const FILE_MODE: u32 = 0o644;

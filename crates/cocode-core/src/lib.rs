@@ -4,10 +4,18 @@
 //! write gate and becomes a *snapshot* in the task's *journal*, which is the only source
 //! of task state. This crate knows no terminal, HTTP or Dart: those arrive through [`ports`].
 
+pub mod diff;
+pub mod engine;
 pub mod entry;
+mod gate;
+pub mod history;
+mod lease;
+pub mod locks;
 mod os;
 pub mod path;
 pub mod ports;
+pub mod rollback;
 pub mod settings;
 pub mod task;
+mod tree;
 pub mod verification;

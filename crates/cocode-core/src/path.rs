@@ -51,6 +51,10 @@ impl WsPath {
         decode(self.name())
     }
 
+    pub(crate) fn os_names(&self) -> impl Iterator<Item = OsString> {
+        self.0.split('/').map(decode)
+    }
+
     /// `None` for an entry of the workspace root.
     pub fn parent(&self) -> Option<Self> {
         self.0.rsplit_once('/').map(|(folder, _)| Self(folder.to_owned()))
@@ -73,15 +77,17 @@ impl WsPath {
 
     pub fn under(&self, root: &Path) -> PathBuf {
         let mut path = root.to_owned();
-        path.extend(self.0.split('/').map(decode));
+        path.extend(self.os_names());
         path
     }
 
     /// Whether this is, or lies in, a `.git` or `.cocode`. Agents never write there.
     pub fn is_reserved(&self) -> bool {
-        self.0
-            .split('/')
-            .any(|name| name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(STATE_DIR))
+        self.0.split('/').any(is_reserved_name)
+    }
+
+    pub(crate) fn names_reserved(&self) -> bool {
+        is_reserved_name(self.name())
     }
 
     /// Whether a folder of this name protects the files in it.
@@ -118,6 +124,10 @@ impl WsPath {
             _ => false,
         }
     }
+}
+
+fn is_reserved_name(name: &str) -> bool {
+    name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(STATE_DIR)
 }
 
 fn is_test_folder(name: &str) -> bool {
@@ -157,7 +167,7 @@ fn encode(name: &OsStr) -> String {
 }
 
 /// The bytes that a name or path has on disk.
-pub fn raw_bytes(text: &str) -> Vec<u8> {
+pub(crate) fn raw_bytes(text: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(text.len());
     for c in text.chars() {
         match escaped_byte(c) {

@@ -63,6 +63,19 @@ pub struct Usage {
     pub output_tokens: u64,
 }
 
+impl Usage {
+    pub(crate) fn add(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+    }
+
+    /// What counts against the budget: all but the reads from the cache.
+    pub fn counted(self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+}
+
 /// Keeps the idle clock paused until it is dropped.
 pub type Working = Box<dyn Send + Sync>;
 

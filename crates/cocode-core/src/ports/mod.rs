@@ -14,3 +14,16 @@ pub use agent::*;
 pub use checker::*;
 pub use gate::*;
 pub use launcher::*;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::settings::Caller;
+use crate::task::Backend;
+
+/// Equips a task each time that it starts or resumes. The binary implements it.
+pub trait Wiring: Send + Sync {
+    fn agent(&self, backend: &Backend, caller: &Caller) -> Result<Box<dyn Agent>, AgentError>;
+    fn checker(&self, root: &Path, caller: &Caller) -> Arc<dyn Checker>;
+    fn launcher(&self, root: &Path, caller: &Caller) -> std::io::Result<Arc<dyn Launcher>>;
+}

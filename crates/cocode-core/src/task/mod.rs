@@ -1,9 +1,140 @@
-use serde::{Deserialize, Serialize};
+//! A task as its journal describes it.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CompletionMode {
-    #[default]
-    Approve,
-    Verify,
+mod replay;
+mod spec;
+mod status;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+pub use spec::{Backend, CompletionMode, TaskSpec};
+pub use status::{Approval, Status};
+
+use crate::entry::{Entry, Hash, same_content};
+use crate::history::{Change, FolderChange, Origin, Step};
+use crate::path::WsPath;
+use crate::ports::{Denial, Level, LogEntry, Usage};
+use crate::verification::CheckResult;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TaskId(pub u32);
+
+impl fmt::Display for TaskId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// From 1.
+    pub sequence_no: u32,
+    pub attempt_no: u32,
+    pub time: SystemTime,
+    pub change: Change,
+    pub origin: Origin,
+    pub undone: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogLine {
+    pub time: SystemTime,
+    pub attempt_no: u32,
+    pub entry: LogEntry,
+}
+
+/// One run of the checks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckRound {
+    pub attempt_no: u32,
+    pub results: Vec<CheckResult>,
+    pub concerns: Vec<String>,
+}
+
+/// A rollback that is in effect, with all that a redo needs.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Rollback {
+    pub step: Step,
+    pub status_before: Status,
+    pub reason_before: Option<String>,
+}
+
+/// The fields that only the engine needs are not sent to clients.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub spec: TaskSpec,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub confinement: Option<Level>,
+    pub created: SystemTime,
+    /// When the status last changed.
+    pub since: SystemTime,
+    pub retry_count: u32,
+    pub attempt_no: u32,
+    pub snapshots: Vec<Snapshot>,
+    /// Changes to protected files that have not been applied.
+    pub staged: BTreeMap<WsPath, Change>,
+    pub check_rounds: Vec<CheckRound>,
+    pub usage: Usage,
+    pub denials: Vec<Denial>,
+    #[serde(skip)]
+    pub(crate) log: Vec<LogLine>,
+    #[serde(skip)]
+    pub(crate) remembered: Option<String>,
+    /// Each with the number of the last snapshot of its step.
+    #[serde(skip)]
+    pub(crate) folders: Vec<(u32, FolderChange)>,
+    #[serde(skip)]
+    pub(crate) rollbacks: Vec<Rollback>,
+    /// What the last run of the checks saw.
+    #[serde(skip)]
+    pub(crate) checked: BTreeMap<WsPath, Option<Hash>>,
+    #[serde(skip)]
+    pub(crate) open_step: Option<Step>,
+}
+
+impl Task {
+    /// The snapshots that have not been undone.
+    pub fn in_effect(&self) -> impl DoubleEndedIterator<Item = &Snapshot> {
+        self.snapshots.iter().filter(|snapshot| !snapshot.undone)
+    }
+
+    /// The changes in effect on each file, oldest first.
+    pub fn changes_by_path(&self) -> BTreeMap<&WsPath, Vec<&Change>> {
+        crate::rollback::by_path(self.in_effect().map(|snapshot| &snapshot.change))
+    }
+
+    /// The files that the task's edits leave different.
+    pub fn edited(&self) -> Vec<WsPath> {
+        let differs = |changes: &[&Change]| {
+            changes.first().map(|first| first.base) != changes.last().map(|last| last.result)
+        };
+        let files = self.changes_by_path().into_iter().filter(|(_, changes)| differs(changes));
+        files.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// The staged changes that a reviewer should see. A rollback withdraws them.
+    pub fn proposed(&self) -> impl Iterator<Item = &Change> {
+        self.staged.values().filter(|_| self.status != Status::RolledBack)
+    }
+
+    /// The last run of the checks, if it is of the current attempt.
+    pub fn current_checks(&self) -> Option<&CheckRound> {
+        self.check_rounds.last().filter(|round| round.attempt_no == self.attempt_no)
+    }
+
+    /// Whether a change to the file at `path`, which now holds `current`, needs approval.
+    /// A test that this task created, and only it has written, does not.
+    pub(crate) fn must_stage(&self, path: &WsPath, current: Option<Entry>) -> bool {
+        if current.is_none() || !path.in_test_folder() {
+            return self.staged.contains_key(path);
+        }
+        let mut own = self.in_effect().map(|snapshot| &snapshot.change).filter(|c| c.path == *path);
+        let left =
+            own.try_fold(None, |left, next| same_content(left, next.base).then_some(next.result));
+        self.staged.contains_key(path) || !left.is_some_and(|left| same_content(left, current))
+    }
 }

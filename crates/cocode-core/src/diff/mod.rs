@@ -1,0 +1,105 @@
+//! A task's net change, file by file, read from its snapshots.
+
+mod hunks;
+mod patch;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io;
+
+pub use hunks::{Hunk, Line, Side};
+use rayon::prelude::*;
+
+use crate::entry::{Entry, Hash};
+use crate::history::{Blobs, Change, Origin};
+use crate::path::WsPath;
+use crate::rollback::{Contents, unwind};
+use crate::task::Task;
+
+#[derive(Clone, Debug)]
+pub struct Version {
+    pub entry: Entry,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileDiff {
+    pub path: WsPath,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+    /// It awaits approval and is not in the workspace.
+    pub staged: bool,
+    /// A scan attributed it, so it may hold another editor's save.
+    pub observed: bool,
+}
+
+/// Staged files first, then in path order. What others wrote between two of the task's edits is
+/// left out wherever a merge can tell it apart.
+pub fn net(task: &Task, blobs: &Blobs) -> io::Result<Vec<FileDiff>> {
+    let mut files = task.changes_by_path();
+    for change in task.proposed() {
+        files.entry(&change.path).or_default().push(change);
+    }
+    let staged: Vec<_> = task.proposed().map(|change| &change.path).collect();
+    let scanned = task.in_effect().filter(|snapshot| snapshot.origin != Origin::Gate);
+    let observed: std::collections::HashSet<_> = scanned.map(|s| &s.change.path).collect();
+    let diff = |(path, changes): (&WsPath, Vec<&Change>)| {
+        let contents = Merged { blobs, merged: RefCell::default() };
+        let new = changes[changes.len() - 1].result;
+        let old = unwind(&changes, new, &contents)?.unwrap_or(changes[0].base);
+        let load = |side: Option<Entry>| {
+            side.map(|entry| contents.load(entry.hash).map(|bytes| Version { entry, bytes }))
+                .transpose()
+        };
+        let (staged, observed) = (staged.binary_search(&path).is_ok(), observed.contains(path));
+        let diff = || {
+            Ok(FileDiff { path: path.clone(), old: load(old)?, new: load(new)?, staged, observed })
+        };
+        (old != new).then(diff).transpose()
+    };
+    let diffs: io::Result<Vec<_>> = files.into_par_iter().map(diff).collect();
+    let mut diffs: Vec<_> = diffs?.into_iter().flatten().collect();
+    diffs.sort_by_key(|diff| !diff.staged);
+    Ok(diffs)
+}
+
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    bytes.contains(&0)
+}
+
+impl FileDiff {
+    pub fn is_binary(&self) -> bool {
+        is_binary(content(&self.old)) || is_binary(content(&self.new))
+    }
+
+    /// With three lines of context. None for a binary file.
+    pub fn hunks(&self) -> Vec<Hunk<'_>> {
+        if self.is_binary() {
+            Vec::new()
+        } else {
+            hunks::between(content(&self.old), content(&self.new))
+        }
+    }
+}
+
+fn content(side: &Option<Version>) -> &[u8] {
+    side.as_ref().map_or(&[], |version| &version.bytes)
+}
+
+/// Keeps merge results in memory, since a client cannot store blobs.
+struct Merged<'a> {
+    blobs: &'a Blobs,
+    merged: RefCell<HashMap<Hash, Vec<u8>>>,
+}
+
+impl Contents for Merged<'_> {
+    fn load(&self, hash: Hash) -> io::Result<Vec<u8>> {
+        self.merged.borrow().get(&hash).cloned().map_or_else(|| self.blobs.read(hash), Ok)
+    }
+
+    fn keep(&self, bytes: Vec<u8>) -> io::Result<Hash> {
+        let hash = Hash::of(&bytes);
+        self.merged.borrow_mut().insert(hash, bytes);
+        Ok(hash)
+    }
+}

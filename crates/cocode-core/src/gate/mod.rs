@@ -1,0 +1,235 @@
+//! The write gate: path, policy, test protection, lock, freshness, journal, write.
+
+mod plan;
+
+use std::collections::BTreeMap;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::MutexGuard;
+use plan::{Plan, Planner};
+
+use crate::engine::{Ledger, Run};
+use crate::entry::{Entry, Hash, Kind, same_content};
+use crate::history::{Change, StepError};
+use crate::os::Stamp;
+use crate::path::WsPath;
+use crate::ports::{Applied, Gate, GateError, Link, LogEntry, Op};
+use crate::task::Status;
+use crate::tree::{Node, Tree};
+
+/// Tools hold a file whole in memory, so they read none that is larger.
+const MAX_READ: u64 = 256 << 20;
+
+/// A file as a task last knew it.
+#[derive(Clone, Copy)]
+pub(crate) enum Seen {
+    Content(Option<Hash>),
+    Metadata(Stamp),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Writer {
+    /// The agent's own tools.
+    Agent,
+    /// The agent's children. What they wrote before a stop may still be on its way here.
+    Children,
+    /// The checks, whose changes to protected files are thrown away.
+    Checks,
+}
+
+pub(crate) struct TaskGate {
+    pub run: Arc<Run>,
+    pub writer: Writer,
+}
+
+impl TaskGate {
+    fn tree(&self) -> &Tree {
+        &self.run.engine.tree
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.run.engine.ledger.lock()
+    }
+
+    fn check_open(&self, ledger: &Ledger, starting: bool) -> Result<(), GateError> {
+        let status = ledger.history.task(self.run.id).status;
+        let open = match self.writer {
+            Writer::Agent => status == Status::Running,
+            Writer::Children | Writer::Checks => !starting || status.is_live(),
+        };
+        if open && ledger.is_current(&self.run) { Ok(()) } else { Err(GateError::Closed) }
+    }
+
+    fn check_fresh(&self, ledger: &mut Ledger, path: &WsPath) -> Result<(), GateError> {
+        let node = || self.tree().node(path);
+        let fresh = match ledger.live(&self.run).and_then(|live| live.seen.get(path)) {
+            None => true,
+            Some(Seen::Content(hash)) => *hash == self.tree().entry(path)?.map(|entry| entry.hash),
+            Some(Seen::Metadata(stamp)) => matches!(node()?, Node::Leaf(_, now) if now == *stamp),
+        };
+        if fresh {
+            return Ok(());
+        }
+        if node()? == Node::Absent {
+            // There is nothing to read again, so this refusal is the news.
+            self.remember(ledger, path, Seen::Content(None));
+        }
+        Err(GateError::Stale(path.clone()))
+    }
+
+    fn remember(&self, ledger: &mut Ledger, path: &WsPath, seen: Seen) {
+        if let Some(live) = ledger.live(&self.run) {
+            live.seen.insert(path.clone(), seen);
+        }
+    }
+
+    /// A plan whose files are all locked. Whatever happens during a wait outdates a plan.
+    fn plan_and_lock(
+        &self,
+        ledger: &mut MutexGuard<Ledger>,
+        ops: &[Op],
+    ) -> Result<Plan, GateError> {
+        loop {
+            self.check_open(ledger, false)?;
+            let task = ledger.history.task(self.run.id);
+            let mut plan = Planner::new(self.tree(), &self.run.engine.blobs, task).plan(ops)?;
+            if self.writer == Writer::Checks {
+                plan.staged.clear();
+            }
+            let paths: Vec<_> =
+                plan.changes.iter().chain(&plan.staged).map(|c| c.path.clone()).collect();
+            if ledger.catch_up_lease(&paths)? {
+                continue;
+            }
+            let mut real = plan.changes.iter().map(|change| &change.path);
+            match real.find(|path| !ledger.try_lock(self.run.id, path)) {
+                Some(path) => self.run.wait_for_file(ledger, path)?,
+                None => return Ok(plan),
+            }
+        }
+    }
+
+    /// Passes on what children changed in private copies of the test folders.
+    pub fn propose(&self, changes: Vec<Change>, mut ops: Vec<Op>) -> Result<(), GateError> {
+        for Change { path, base, result, .. } in changes {
+            let mut ledger = self.ledger();
+            let staged = ledger.history.task(self.run.id).staged.contains_key(&path);
+            if !staged && !same_content(self.tree().entry(&path)?, base) {
+                let text =
+                    format!("refused the command's change to {path}, which changed while it ran");
+                ledger.log(self.run.id, LogEntry::Notice(text))?;
+                continue;
+            }
+            self.remember(&mut ledger, &path, Seen::Content(base.map(|entry| entry.hash)));
+            match result {
+                // It goes first, since a folder may take its place.
+                None => ops.insert(0, Op::Remove { path }),
+                Some(Entry { kind: Kind::Symlink, hash, .. }) => {
+                    ops.push(Op::Symlink { path, hash })
+                }
+                Some(Entry { hash, mode, .. }) => {
+                    ops.push(Op::Put { path, hash, mode: Some(mode) })
+                }
+            }
+        }
+        self.apply(ops).map(drop)
+    }
+}
+
+impl Gate for TaskGate {
+    fn root(&self) -> &Path {
+        self.tree().root()
+    }
+
+    fn resolve(&self, path: &Path, last_link: Link) -> Result<WsPath, GateError> {
+        self.tree().resolve(path, last_link)
+    }
+
+    fn read(&self, path: &WsPath) -> Result<Vec<u8>, GateError> {
+        let missing = || GateError::NotFound(path.clone());
+        let staged = self.ledger().history.task(self.run.id).staged.get(path).map(|c| c.result);
+        if let Some(entry) = staged {
+            return Ok(self.run.engine.blobs.read(entry.ok_or_else(missing)?.hash)?);
+        }
+        let Some(mut file) = self.tree().opened(path)? else {
+            self.remember(&mut self.ledger(), path, Seen::Content(None));
+            let is_folder = matches!(self.tree().node(path)?, Node::Folder(_));
+            return Err(if is_folder { GateError::IsFolder(path.clone()) } else { missing() });
+        };
+        if file.stamp.size > MAX_READ {
+            let message = format!("{path} is over {} MiB; use a command on it", MAX_READ >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message).into());
+        }
+        let mut content = Vec::with_capacity(file.stamp.size as usize);
+        file.content.read_to_end(&mut content)?;
+        self.remember(&mut self.ledger(), path, Seen::Content(Some(Hash::of(&content))));
+        Ok(content)
+    }
+
+    fn note_read(&self, path: &WsPath) {
+        if let Ok(Node::Leaf(_, stamp)) = self.tree().node(path) {
+            self.remember(&mut self.ledger(), path, Seen::Metadata(stamp));
+        }
+    }
+
+    fn staged(&self) -> BTreeMap<WsPath, Option<Entry>> {
+        let ledger = self.ledger();
+        let staged = ledger.history.task(self.run.id).staged.values();
+        staged.map(|change| (change.path.clone(), change.result)).collect()
+    }
+
+    fn store(&self, content: &mut dyn Read) -> Result<Hash, GateError> {
+        Ok(self.run.engine.blobs.store(content)?)
+    }
+
+    fn load(&self, hash: Hash, into: &mut dyn Write) -> Result<(), GateError> {
+        Ok(self.run.engine.blobs.copy(hash, into)?)
+    }
+
+    fn claim(&self, path: &WsPath, wait: bool) -> Result<(), GateError> {
+        if path.is_reserved() {
+            return Err(GateError::Reserved(path.clone()));
+        }
+        let mut ledger = self.ledger();
+        loop {
+            self.check_open(&ledger, true)?;
+            let task = ledger.history.task(self.run.id);
+            if task.staged.contains_key(path) {
+                return Ok(());
+            }
+            let protected =
+                path.in_test_folder() && task.must_stage(path, self.tree().entry(path)?);
+            if protected || ledger.try_lock(self.run.id, path) {
+                return self.check_fresh(&mut ledger, path);
+            }
+            if !wait {
+                return Err(GateError::Busy(path.clone()));
+            }
+            self.run.wait_for_file(&mut ledger, path)?;
+        }
+    }
+
+    fn apply(&self, ops: Vec<Op>) -> Result<Applied, GateError> {
+        let id = self.run.id;
+        let mut ledger = self.ledger();
+        let plan = self.plan_and_lock(&mut ledger, &ops)?;
+        for Change { path, .. } in plan.changes.iter().chain(&plan.staged) {
+            if !ledger.history.task(id).staged.contains_key(path) {
+                self.check_fresh(&mut ledger, path)?;
+            }
+        }
+        if let Some(step) = plan.step() {
+            ledger.perform(id, step).map_err(|error| match error {
+                StepError::Changed(path) => GateError::Stale(path),
+                StepError::Io(error) => GateError::Io(error),
+            })?;
+        }
+        for Change { path, result, .. } in &plan.changes {
+            self.remember(&mut ledger, path, Seen::Content(result.map(|entry| entry.hash)));
+        }
+        plan.move_tool_output(self.tree());
+        Ok(Applied { staged: plan.staged.into_iter().map(|change| change.path).collect() })
+    }
+}

@@ -1,0 +1,126 @@
+//! Reads and appends the JSON Lines journals.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::time::SystemTime;
+
+use cap_std::fs::{Dir, OpenOptions};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Event;
+use crate::path::STATE_DIR;
+use crate::task::{Task, TaskId, TaskSpec};
+use crate::tree::naming;
+
+const SCHEMA_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Record<'a> {
+    schema_version: u32,
+    task_id: TaskId,
+    #[serde(with = "humantime_serde")]
+    time: SystemTime,
+    event: Cow<'a, Event>,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    schema_version: u32,
+}
+
+fn file_name(id: TaskId) -> String {
+    format!("{id}.jsonl")
+}
+
+fn shown_path(id: TaskId) -> String {
+    format!("{STATE_DIR}/history/tasks/{}", file_name(id))
+}
+
+pub fn create(folder: &Dir, id: TaskId, spec: &TaskSpec) -> io::Result<SystemTime> {
+    folder.create(file_name(id)).map_err(naming(shown_path(id)))?;
+    append(folder, id, &Event::Created(spec.clone()))?;
+    crate::os::sync_folder(folder)?;
+    Ok(SystemTime::now())
+}
+
+pub fn append(folder: &Dir, id: TaskId, event: &Event) -> io::Result<()> {
+    let (time, borrowed) = (SystemTime::now(), Cow::Borrowed(event));
+    let record = Record { schema_version: SCHEMA_VERSION, task_id: id, time, event: borrowed };
+    let mut line = serde_json::to_vec(&record)?;
+    line.push(b'\n');
+    let append = || {
+        let mut file = folder.open_with(file_name(id), OpenOptions::new().write(true))?;
+        let end = file.seek(SeekFrom::End(0))?;
+        file.write_all(&line)
+            .and_then(|()| if event.must_be_durable() { file.sync_data() } else { Ok(()) })
+            .inspect_err(|_| drop(file.set_len(end)))
+    };
+    append().map_err(naming(format!("cannot write {}", shown_path(id))))
+}
+
+type Loaded = (BTreeMap<TaskId, Task>, BTreeMap<TaskId, String>);
+
+/// The tasks, and what is wrong with each journal that gives none.
+pub fn read_all(folder: &Dir) -> io::Result<Loaded> {
+    let mut ids = Vec::new();
+    for entry in folder.entries()? {
+        let name = entry?.file_name();
+        let id = name.to_str().and_then(|name| name.strip_suffix(".jsonl")?.parse().ok());
+        ids.extend(id.map(TaskId).filter(|id| name == *file_name(*id) && id.0 < u32::MAX / 2));
+    }
+    let read: Vec<_> = match ids.len() {
+        // Starting the thread pool would take longer.
+        ..16 => ids.iter().map(|id| read(folder, *id)).collect(),
+        _ => ids.par_iter().map(|id| read(folder, *id)).collect(),
+    };
+    let mut loaded = Loaded::default();
+    for (id, task) in ids.into_iter().zip(read) {
+        match task {
+            Ok(task) => loaded.0.extend(task.map(|task| (id, task))),
+            Err(why) => drop(loaded.1.insert(id, format!("{}: {why}", shown_path(id)))),
+        }
+    }
+    Ok(loaded)
+}
+
+/// `None` for a journal whose first record a crash cut short.
+fn read(folder: &Dir, id: TaskId) -> Result<Option<Task>, String> {
+    let bytes = folder.read(file_name(id)).map_err(|error| error.to_string())?;
+    let whole = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+    let mut task = None;
+    for (number, line) in (1..).zip(bytes[..whole].split_inclusive(|byte| *byte == b'\n')) {
+        replay(&mut task, id, line).map_err(|why| match serde_json::from_slice(line) {
+            Ok(Versioned { schema_version }) if schema_version > SCHEMA_VERSION => {
+                "a newer cocode wrote it; upgrade cocode to open it".to_owned()
+            }
+            _ => format!("line {number} is damaged ({why}); mend or remove that line"),
+        })?;
+    }
+    if whole < bytes.len() {
+        // A record with no line end was never acknowledged, and the next must start a line.
+        let file = folder.open_with(file_name(id), OpenOptions::new().write(true));
+        file.and_then(|file| file.set_len(whole as u64)).map_err(|error| error.to_string())?;
+    }
+    Ok(task)
+}
+
+fn replay(task: &mut Option<Task>, id: TaskId, line: &[u8]) -> Result<(), String> {
+    if line.trim_ascii().is_empty() {
+        return Ok(());
+    }
+    let record: Record = serde_json::from_slice(line).map_err(|error| error.to_string())?;
+    if record.schema_version != SCHEMA_VERSION || record.task_id != id {
+        return Err("it has another version or task".into());
+    }
+    match (task.as_mut(), record.event.into_owned()) {
+        (None, Event::Created(spec)) => *task = Some(Task::new(id, spec, record.time)),
+        (None, _) => return Err("the task was never created".into()),
+        (Some(task), event) => {
+            task.admit(&event)?;
+            task.apply(event, record.time);
+        }
+    }
+    Ok(())
+}

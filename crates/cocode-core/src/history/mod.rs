@@ -1,0 +1,142 @@
+//! `.cocode/history/`: content by hash, and one append-only journal a task.
+//!
+//! This module is the only one that changes the workspace's files, and it does so only through
+//! a [`Step`], which takes effect whole or not at all, across a crash too.
+
+mod blobs;
+mod crash;
+mod event;
+mod journal;
+mod slots;
+mod step;
+mod transaction;
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::Arc;
+
+pub use blobs::Blobs;
+pub(crate) use blobs::{compress, decompress};
+use cap_fs_ext::DirExt;
+use cap_std::fs::Dir;
+pub use event::Event;
+pub(crate) use slots::materialise;
+pub use step::{Change, Effect, FolderChange, Origin, Step};
+pub use transaction::StepError;
+
+use crate::path::STATE_DIR;
+use crate::task::{Task, TaskId, TaskSpec};
+use crate::tree::{Tree, naming};
+
+/// Scratch space on the workspace's filesystem. It is emptied when an engine starts.
+pub(crate) const TEMP_DIR: &str = "tmp";
+
+/// Every task, kept equal to its journal.
+pub(crate) struct History {
+    pub tree: Arc<Tree>,
+    pub blobs: Arc<Blobs>,
+    journals: Dir,
+    temp: Dir,
+    tasks: BTreeMap<TaskId, Task>,
+    /// Why each journal that could not be read was refused. Those files are left as they are.
+    damaged: BTreeMap<TaskId, String>,
+}
+
+/// Opens `.cocode/`, which it makes if need be.
+pub(crate) fn state_folder(root: &Path) -> io::Result<Dir> {
+    let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
+    let state = subfolder(&root, STATE_DIR)?;
+    if !state.exists(".gitignore") {
+        state.write(".gitignore", "*\n!config.toml\n")?;
+    }
+    Ok(state)
+}
+
+/// A cloned repository may bring its own `.cocode/`, so a link in there is not followed.
+pub(crate) fn subfolder(parent: &Dir, name: &str) -> io::Result<Dir> {
+    let made = match parent.create_dir(name) {
+        Ok(()) => crate::os::sync_folder(parent),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        Err(error) => Err(error),
+    };
+    made.and_then(|()| parent.open_dir_nofollow(name))
+        .map_err(naming(format!("{name} must be a real folder that you can write")))
+}
+
+pub(crate) fn private_subfolder(parent: &Dir, name: &str) -> io::Result<Dir> {
+    let folder = subfolder(parent, name)?;
+    crate::os::set_folder_mode(&folder, 0o700)?;
+    Ok(folder)
+}
+
+impl History {
+    /// Reads every journal and settles the steps that a crash left open.
+    pub fn open(root: &Path, state: &Dir) -> io::Result<Self> {
+        let folder = private_subfolder(state, "history")?;
+        let temp = private_subfolder(state, TEMP_DIR)?;
+        let journals = subfolder(&folder, "tasks")?;
+        let (tasks, damaged) = journal::read_all(&journals)?;
+        let mut history = Self {
+            tree: Arc::new(Tree::open(root)?),
+            blobs: Arc::new(Blobs::writable(subfolder(&folder, "blobs")?, temp.try_clone()?)),
+            journals,
+            temp,
+            tasks,
+            damaged,
+        };
+        let open = history.tasks().filter(|task| task.open_step.is_some()).map(|task| task.id);
+        for id in open.collect::<Vec<_>>() {
+            history.recover(id).map_err(naming(format!("cannot finish recovering task {id}")))?;
+        }
+        for leftover in history.temp.entries()? {
+            let name = leftover?.file_name();
+            let _ = history.temp.remove_file(&name).or_else(|_| history.temp.remove_dir_all(&name));
+        }
+        Ok(history)
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.values()
+    }
+
+    pub fn damage(&self) -> impl Iterator<Item = &String> {
+        self.damaged.values()
+    }
+
+    /// For an id that came from a user.
+    pub fn find(&self, id: TaskId) -> Result<&Task, String> {
+        self.tasks.get(&id).ok_or_else(|| match self.damaged.get(&id) {
+            Some(why) => why.clone(),
+            None => format!("there is no task {id}; `cocode task list` shows them"),
+        })
+    }
+
+    /// For an id that is known to exist.
+    pub fn task(&self, id: TaskId) -> &Task {
+        &self.tasks[&id]
+    }
+
+    pub fn create(&mut self, spec: TaskSpec) -> io::Result<TaskId> {
+        let last = self.tasks.keys().next_back().max(self.damaged.keys().next_back());
+        let id = TaskId(last.map_or(1, |last| last.0 + 1));
+        let time = journal::create(&self.journals, id, &spec)?;
+        self.tasks.insert(id, Task::new(id, spec, time));
+        Ok(id)
+    }
+
+    /// Appends to the task's journal, and then lets the task follow.
+    pub fn record(&mut self, id: TaskId, event: Event) -> io::Result<()> {
+        self.task(id).admit(&event).map_err(io::Error::other)?;
+        journal::append(&self.journals, id, &event)?;
+        self.assume(id, event);
+        Ok(())
+    }
+
+    /// Changes the task in memory only. It is for an outcome that recovery would reach as well.
+    pub fn assume(&mut self, id: TaskId, event: Event) {
+        if let Some(task) = self.tasks.get_mut(&id) {
+            task.apply(event, std::time::SystemTime::now());
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! How each journal event changes a task. Live and replayed events take the same path.
+
+use std::time::SystemTime;
+
+use super::{CheckRound, LogLine, Rollback, Snapshot, Status, Task, TaskId, TaskSpec};
+use crate::history::{Change, Effect, Event, Origin, Step};
+use crate::ports::LogEntry;
+
+impl Task {
+    pub(crate) fn new(id: TaskId, spec: TaskSpec, time: SystemTime) -> Self {
+        Self {
+            id,
+            log: vec![LogLine { time, attempt_no: 0, entry: LogEntry::User(spec.prompt.clone()) }],
+            spec,
+            status: Status::Queued,
+            reason: None,
+            confinement: None,
+            created: time,
+            since: time,
+            retry_count: 0,
+            attempt_no: 0,
+            snapshots: Vec::new(),
+            staged: Default::default(),
+            check_rounds: Vec::new(),
+            usage: Default::default(),
+            denials: Vec::new(),
+            remembered: None,
+            folders: Vec::new(),
+            rollbacks: Vec::new(),
+            checked: Default::default(),
+            open_step: None,
+        }
+    }
+
+    /// Refuses an event that cannot follow. A journal is input, so this guards replay too.
+    pub(crate) fn admit(&self, event: &Event) -> Result<(), String> {
+        let moves_to = |next: Status| match self.status.can_become(next) {
+            true => Ok(()),
+            false => Err(format!(
+                "task {} cannot go from {} to {}",
+                self.id,
+                self.status.name(),
+                next.name()
+            )),
+        };
+        let step = match event {
+            Event::Created(_) => return Err("the task was created twice".into()),
+            Event::Status { status: Status::RolledBack, .. } => {
+                return Err("only a rollback rolls a task back".into());
+            }
+            Event::Status { status, .. } => return moves_to(*status),
+            Event::Commit | Event::Abort if self.open_step.is_none() => {
+                return Err("no step is open".into());
+            }
+            Event::Intent(step) => step,
+            _ => return Ok(()),
+        };
+        if let Some(path) = step.paths().find(|path| path.is_reserved()) {
+            return Err(format!("{path} is not a task's to change"));
+        }
+        match &step.effect {
+            Effect::Approval => moves_to(Status::Verifying),
+            Effect::Rollback { whole: true, .. } => moves_to(Status::RolledBack),
+            Effect::Redo if self.rollbacks.is_empty() => Err("no rollback is in effect".into()),
+            Effect::Edit { .. } | Effect::Rollback { .. } | Effect::Redo => Ok(()),
+        }
+    }
+
+    pub(crate) fn apply(&mut self, event: Event, time: SystemTime) {
+        let attempt_no = self.attempt_no;
+        match event {
+            Event::Created(_) => {}
+            Event::Status { status, reason } => {
+                let revised = status == Status::Queued;
+                if revised || (self.status, status) == (Status::Verifying, Status::Running) {
+                    self.attempt_no += 1;
+                }
+                if revised {
+                    self.retry_count = 0;
+                }
+                self.enter(status, reason, time);
+            }
+            Event::Confined(level) => self.confinement = Some(level),
+            Event::Intent(step) => self.open_step = Some(step),
+            Event::Commit => {
+                if let Some(step) = self.open_step.take() {
+                    self.commit(step, time);
+                }
+            }
+            Event::Abort => self.open_step = None,
+            Event::Log(entry) => self.log.push(LogLine { time, attempt_no, entry }),
+            Event::Spent(more) => self.usage.add(more),
+            Event::Remembered(note) => self.remembered = Some(note),
+            Event::Denied(denial) => self.denials.push(denial),
+            Event::Checking(hashes) => {
+                self.checked = hashes;
+                self.check_rounds.push(CheckRound {
+                    attempt_no,
+                    results: vec![],
+                    concerns: vec![],
+                });
+            }
+            Event::Checked(result) => self.in_round(|round| round.results.push(result)),
+            Event::Concern(text) => self.in_round(|round| round.concerns.push(text)),
+            Event::Defect => self.retry_count += 1,
+        }
+    }
+
+    fn in_round(&mut self, change: impl FnOnce(&mut CheckRound)) {
+        self.check_rounds.last_mut().map(change);
+    }
+
+    fn enter(&mut self, status: Status, reason: Option<String>, time: SystemTime) {
+        (self.status, self.reason, self.since) = (status, reason, time);
+    }
+
+    fn commit(&mut self, step: Step, time: SystemTime) {
+        match &step.effect {
+            Effect::Edit { origin, staged } => {
+                for change in staged {
+                    self.staged.insert(change.path.clone(), change.clone());
+                }
+                self.staged.retain(|_, change| change.base != change.result);
+                self.add_snapshots(&step, *origin, time);
+            }
+            Effect::Approval => {
+                self.staged.clear();
+                self.add_snapshots(&step, Origin::Gate, time);
+                self.enter(Status::Verifying, None, time);
+            }
+            Effect::Rollback { undone, whole } => {
+                let (status_before, reason_before) = (self.status, self.reason.clone());
+                self.mark(undone, true);
+                self.remark("rolled back", &step.changes, time);
+                if *whole {
+                    self.enter(Status::RolledBack, None, time);
+                }
+                self.rollbacks.push(Rollback { step, status_before, reason_before });
+            }
+            Effect::Redo => {
+                let Some(rollback) = self.rollbacks.pop() else { return };
+                let Effect::Rollback { undone, whole } = rollback.step.effect else { return };
+                self.mark(&undone, false);
+                self.remark("redid", &step.changes, time);
+                if whole {
+                    self.enter(rollback.status_before, rollback.reason_before, time);
+                }
+            }
+        }
+    }
+
+    fn add_snapshots(&mut self, step: &Step, origin: Origin, time: SystemTime) {
+        for change in &step.changes {
+            // What the checks themselves write does not make their results stale.
+            if self.status == Status::Verifying {
+                self.checked.insert(change.path.clone(), change.result.map(|entry| entry.hash));
+            }
+            self.snapshots.push(Snapshot {
+                sequence_no: self.snapshots.len() as u32 + 1,
+                attempt_no: self.attempt_no,
+                time,
+                change: change.clone(),
+                origin,
+                undone: false,
+            });
+        }
+        // A step of folders alone comes after the snapshot before it.
+        let last = self.snapshots.len() as u32 + u32::from(step.changes.is_empty());
+        self.folders.extend(step.folders.iter().map(|folder| (last, folder.clone())));
+    }
+
+    fn mark(&mut self, numbers: &[u32], undone: bool) {
+        for index in numbers.iter().filter_map(|number| number.checked_sub(1)) {
+            if let Some(snapshot) = self.snapshots.get_mut(index as usize) {
+                snapshot.undone = undone;
+            }
+        }
+    }
+
+    fn remark(&mut self, verb: &str, changes: &[Change], time: SystemTime) {
+        let entry = LogEntry::Notice(match changes {
+            [only] => format!("{verb} {}", only.path),
+            many => format!("{verb} {} files", many.len()),
+        });
+        self.log.push(LogLine { time, attempt_no: self.attempt_no, entry });
+    }
+}
