@@ -1,1 +1,13 @@
-fn main() {}
+//! The one binary: the TUI, the command line, the engine, and the helper inside a boundary.
+
+mod cli;
+mod config;
+mod phrases;
+mod wiring;
+mod workspace;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cocode_sandbox::helper_main().unwrap_or_else(cli::main)
+}

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::io;
 
 pub use hunks::{Hunk, Line, Side};
+pub use patch::patch;
 use rayon::prelude::*;
 
 use crate::entry::{Entry, Hash};

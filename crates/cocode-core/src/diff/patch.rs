@@ -3,12 +3,22 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::{FileDiff, Side, Version, content, hunks, is_binary};
 use crate::entry::Kind;
 use crate::path::{WsPath, raw_bytes};
 
+pub fn patch(files: &[FileDiff]) -> io::Result<Vec<u8>> {
+    let section = |file: &FileDiff| {
+        let mut section = Vec::new();
+        file.write_patch(&mut section).map(|()| section)
+    };
+    Ok(files.par_iter().map(section).collect::<io::Result<Vec<_>>>()?.concat())
+}
+
 impl FileDiff {
-    pub fn write_patch(&self, out: &mut dyn Write) -> io::Result<()> {
+    fn write_patch(&self, out: &mut dyn Write) -> io::Result<()> {
         if self.staged {
             writeln!(out, "Staged, not applied: {}", quoted("", &self.path))?;
         }

@@ -198,7 +198,8 @@ impl<'a> Planner<'a> {
     }
 
     fn set_mode(&mut self, path: &WsPath, mode: u32) -> Result<(), GateError> {
-        match self.file(path)?.now {
+        let now = self.file(path)?.now;
+        match now {
             Some(entry) if entry.kind == Kind::File => {
                 self.set(path, Some(Entry { mode, ..entry })).map(drop)
             }

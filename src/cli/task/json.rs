@@ -1,0 +1,155 @@
+//! The JSON that scripts rely on. Add fields freely; never rename one.
+
+use cocode_core::engine::TaskView;
+use cocode_core::entry::{Entry, Hash};
+use cocode_core::history::Origin;
+use cocode_core::path::WsPath;
+use cocode_core::ports::{Denial, Level, LogEntry, Usage};
+use cocode_core::settings::AgentKind;
+use cocode_core::task::{self, Approval, Backend, CompletionMode, Status, TaskId};
+use cocode_core::verification::{CheckResult, FailureClass, Method, Outcome};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Task<'a> {
+    id: TaskId,
+    prompt: &'a str,
+    status: &'static str,
+    reason: Option<&'a str>,
+    completion_mode: CompletionMode,
+    pending_approval_kind: &'static str,
+    agent_backend_kind: &'static str,
+    agent_backend_provider: Option<&'a str>,
+    agent: Option<&'a str>,
+    confinement: Option<Level>,
+    created: String,
+    retry_count: u32,
+    attempt_no: u32,
+    snapshots: Vec<Snapshot<'a>>,
+    staged: Vec<Staged<'a>>,
+    verification_log: Vec<Check>,
+    stale: bool,
+    usage: Usage,
+    denials: &'a [Denial],
+    edit_locks: &'a [WsPath],
+    waiting_for: Option<String>,
+    question: Option<&'a str>,
+    contract: Option<()>,
+}
+
+#[derive(Serialize)]
+struct Snapshot<'a> {
+    sequence_no: u32,
+    attempt_no: u32,
+    path: &'a WsPath,
+    time: String,
+    undone: bool,
+    observed: bool,
+    base_content_hash: Option<Hash>,
+    result_content_hash: Option<Hash>,
+}
+
+#[derive(Serialize)]
+struct Staged<'a> {
+    path: &'a WsPath,
+}
+
+#[derive(Serialize)]
+struct Check {
+    attempt_no: u32,
+    method: Method,
+    result: &'static str,
+    failure_class: Option<FailureClass>,
+    no_target: Option<&'static str>,
+    count: u32,
+    exit_code: Option<i32>,
+}
+
+#[derive(Serialize)]
+pub struct LogLine<'a> {
+    time: String,
+    attempt_no: u32,
+    #[serde(flatten)]
+    entry: &'a LogEntry,
+}
+
+fn timestamp(time: std::time::SystemTime) -> String {
+    humantime::format_rfc3339_millis(time).to_string()
+}
+
+impl<'a> From<&'a TaskView> for Task<'a> {
+    fn from(view: &'a TaskView) -> Self {
+        let task = &view.task;
+        let (agent_backend_kind, agent_backend_provider, agent) = match &task.spec.backend {
+            Backend::Command(_) => ("command", None, None),
+            Backend::Agent { name, kind, .. } => match kind {
+                AgentKind::Anthropic => ("cocode_agent", Some("anthropic"), Some(name.as_str())),
+                AgentKind::Openai => ("cocode_agent", Some("openai"), Some(name.as_str())),
+                AgentKind::Acp => ("cocode_acp", Some(name.as_str()), Some(name.as_str())),
+            },
+        };
+        let checks = task.check_rounds.iter().flat_map(|round| round.results.iter().map(|result| Check::new(round.attempt_no, result)));
+        Self {
+            id: task.id,
+            prompt: &task.spec.prompt,
+            status: task.status.name(),
+            reason: task.reason.as_deref(),
+            completion_mode: task.spec.mode,
+            pending_approval_kind: match task.status {
+                Status::AwaitingApproval(Approval::Completion) => "completion",
+                Status::AwaitingApproval(Approval::TestChange) => "test_change",
+                _ => "none",
+            },
+            agent_backend_kind,
+            agent_backend_provider,
+            agent,
+            confinement: task.confinement,
+            created: timestamp(task.created),
+            retry_count: task.retry_count,
+            attempt_no: task.attempt_no,
+            snapshots: task.snapshots.iter().map(Snapshot::from).collect(),
+            staged: task.proposed().map(|change| Staged { path: &change.path }).collect(),
+            verification_log: checks.collect(),
+            stale: view.stale,
+            usage: task.usage,
+            denials: &task.denials,
+            edit_locks: &view.locks,
+            waiting_for: view.activity.waiting.as_ref().map(ToString::to_string),
+            question: view.activity.question.as_deref(),
+            contract: None,
+        }
+    }
+}
+
+impl<'a> From<&'a task::Snapshot> for Snapshot<'a> {
+    fn from(snapshot: &'a task::Snapshot) -> Self {
+        let hash = |side: Option<Entry>| side.map(|entry| entry.hash);
+        Self {
+            sequence_no: snapshot.sequence_no,
+            attempt_no: snapshot.attempt_no,
+            path: &snapshot.change.path,
+            time: timestamp(snapshot.time),
+            undone: snapshot.undone,
+            observed: snapshot.origin != Origin::Gate,
+            base_content_hash: hash(snapshot.change.base),
+            result_content_hash: hash(snapshot.change.result),
+        }
+    }
+}
+
+impl Check {
+    fn new(attempt_no: u32, &CheckResult { method, outcome, count, exit_code }: &CheckResult) -> Self {
+        let (result, failure_class, no_target) = match outcome {
+            Outcome::Passed => ("passed", None, None),
+            Outcome::Failed(class) => ("failed", Some(class), None),
+            Outcome::NoTarget => ("no_target", None, Some(method.no_target_code())),
+        };
+        Self { attempt_no, method, result, failure_class, no_target, count, exit_code }
+    }
+}
+
+impl<'a> From<&'a task::LogLine> for LogLine<'a> {
+    fn from(line: &'a task::LogLine) -> Self {
+        Self { time: timestamp(line.time), attempt_no: line.attempt_no, entry: &line.entry }
+    }
+}

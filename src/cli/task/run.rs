@@ -1,0 +1,98 @@
+//! `cocode task run`
+
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use clap::{Args, ValueEnum};
+use cocode_core::engine::Cursor;
+use cocode_core::task::{Backend, CompletionMode, TaskSpec};
+use cocode_core::verification::Method;
+
+use super::Subject;
+use crate::cli::{Context, doctor};
+use crate::wiring;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// What the agent is to do; with --exec, a title
+    #[arg(required_unless_present = "exec", value_parser = not_blank)]
+    prompt: Option<String>,
+    /// An agent that `cocode doctor` lists
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Delegate a shell command instead; it needs no model or key
+    #[arg(long, value_name = "SHELL COMMAND", conflicts_with_all = ["agent", "model"], value_parser = not_blank)]
+    exec: Option<String>,
+    /// In place of the agent's configured model
+    #[arg(long)]
+    model: Option<String>,
+    /// Who completes the task
+    #[arg(long, value_enum, default_value = "approve", ignore_case = true)]
+    mode: Mode,
+    /// `none`, or some of build,test,hot_reload,analyze [default: all]
+    #[arg(long, value_name = "LIST", value_parser = checks)]
+    checks: Option<Checks>,
+    /// A running app's VM service, for the hot_reload check
+    #[arg(long, value_name = "URI")]
+    vm_service: Option<String>,
+    /// Return at once
+    #[arg(long)]
+    detach: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mode {
+    /// You do, after review
+    Approve,
+    /// Passing the checks does
+    Verify,
+}
+
+#[derive(Clone)]
+struct Checks(Vec<Method>);
+
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
+}
+
+/// `integrity` goes with any other method, since its failure always counts.
+fn checks(list: &str) -> Result<Checks, String> {
+    if list.eq_ignore_ascii_case("none") {
+        return Ok(Checks(Vec::new()));
+    }
+    let method = |name: &str| {
+        let known = Method::ALL.into_iter().find(|method| method.name().eq_ignore_ascii_case(name.trim()));
+        known.ok_or(format!("`{name}` is none of build, test, hot_reload and analyze"))
+    };
+    let named = list.split(',').map(method).collect::<Result<Vec<_>, _>>()?;
+    Ok(Checks(Method::ALL.into_iter().filter(|m| named.contains(m) || *m == Method::Integrity).collect()))
+}
+
+pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
+    let caller = context.workspace.caller()?;
+    if let Some(note) = doctor::untrusted_settings(context, caller.consent.trusted) {
+        context.output.progress(&format!("note: {note}"));
+    }
+    let backend = match &arguments.exec {
+        Some(line) => Backend::Command(line.clone()),
+        None => {
+            let choice = wiring::choose_agent(&caller, arguments.agent.as_deref());
+            wiring::backend(choice.map_err(|why| anyhow!("{why}\n`--exec 'COMMAND'` needs no agent."))?, arguments.model)
+        }
+    };
+    let spec = TaskSpec {
+        prompt: arguments.prompt.or(arguments.exec).unwrap_or_default(),
+        backend,
+        mode: match arguments.mode {
+            Mode::Approve => CompletionMode::Approve,
+            Mode::Verify => CompletionMode::Verify,
+        },
+        checks: arguments.checks.map_or(Method::ALL.into(), |Checks(methods)| methods),
+    };
+    let mut client = context.workspace.connect()?;
+    let id = client.start(spec, arguments.vm_service, caller)?;
+    if !arguments.detach {
+        context.output.progress(&format!("Task {id} has started. It goes on if you leave; `cocode task stop {id}` ends it."));
+    }
+    Subject { context, client, id }.follow_from(Cursor::default(), arguments.detach)
+}

@@ -1,0 +1,86 @@
+//! Tasks as text for a person.
+
+use cocode_core::engine::{Activity, TaskView};
+use cocode_core::history::Origin;
+use cocode_core::ports::LogEntry;
+use cocode_core::task::{Approval, LogLine, Snapshot, Status, TaskId};
+use cocode_text::visible_line;
+
+use crate::phrases;
+
+/// `--json` lists them all.
+const MAX_SNAPSHOTS: usize = 50;
+
+pub fn list(tasks: &[TaskView]) -> String {
+    if tasks.is_empty() {
+        return "No tasks yet. Start one with `cocode task run`.\n".into();
+    }
+    let row = |TaskView { task, .. }: &TaskView| {
+        let title: String = phrases::title(task).chars().take(60).collect();
+        format!("{:>4}  {:16}  {title}\n", task.id, phrases::status(task.status))
+    };
+    tasks.iter().map(row).collect()
+}
+
+pub fn task(view: &TaskView) -> String {
+    let (task, id) = (&view.task, view.task.id);
+    let reason = task.reason.iter().map(|reason| format!(": {reason}")).collect::<String>();
+    let mut snapshots: Vec<_> = task.snapshots.iter().take(MAX_SNAPSHOTS).map(snapshot).collect();
+    if task.snapshots.len() > MAX_SNAPSHOTS {
+        snapshots.push(format!("and {} more", task.snapshots.len() - MAX_SNAPSHOTS));
+    }
+    let staged = task.proposed().map(|change| format!("{} {}", phrases::change_mark(change), visible_line(change.path.as_str())));
+    let mut checks: Vec<_> = task.current_checks().iter().flat_map(|round| &round.results).map(phrases::check).collect();
+    match checks.is_empty() {
+        true if !task.status.is_live() => checks.push("not verified".into()),
+        false if view.stale => checks.push("stale: the files have changed since".into()),
+        _ => {}
+    }
+    let next: &[&str] = match task.status {
+        status if status.is_live() => &["wait", "stop"],
+        Status::AwaitingApproval(Approval::Completion | Approval::TestChange) => &["diff", "approve", "reject", "rollback"],
+        Status::RolledBack => &["redo"],
+        _ if task.in_effect().next().is_some() => &["diff", "rollback"],
+        _ => &[],
+    };
+    let rows = [
+        ("Status", vec![format!("{}{reason}", phrases::status(task.status))]),
+        ("Now", activity(id, &view.activity)),
+        ("Agent", vec![phrases::backend(task)]),
+        ("Staged", staged.collect()),
+        ("Edits", if snapshots.is_empty() { vec!["none".into()] } else { snapshots }),
+        ("Checks", checks),
+        ("Denied", task.denials.iter().map(phrases::denial).collect()),
+        ("Next", Vec::from_iter((!next.is_empty()).then(|| format!("cocode task {} {id}", next.join("|"))))),
+    ];
+    let rows = rows.into_iter().filter(|(_, lines)| !lines.is_empty());
+    let rows = rows.map(|(name, lines)| format!("  {name:8}{}\n", lines.join("\n          ")));
+    format!("Task {id}: {}\n{}", phrases::title(task), rows.collect::<String>())
+}
+
+fn snapshot(snapshot: &Snapshot) -> String {
+    let notes = [
+        (snapshot.attempt_no > 0).then(|| format!(" (attempt {})", snapshot.attempt_no)),
+        (snapshot.origin != Origin::Gate).then(|| " (observed)".into()),
+        snapshot.undone.then(|| " (undone)".into()),
+    ];
+    let (mark, path) = (phrases::change_mark(&snapshot.change), visible_line(snapshot.change.path.as_str()));
+    format!("{} {mark} {path}{}", snapshot.sequence_no, notes.into_iter().flatten().collect::<String>())
+}
+
+pub fn activity(id: TaskId, activity: &Activity) -> Vec<String> {
+    let waiting = activity.waiting.as_ref().map(ToString::to_string);
+    let question = activity.question.as_ref().map(|question| format!("asks: {question} (`cocode task answer {id} yes|no`)"));
+    let checking = activity.checking.map(|method| format!("checking: {}", method.name()));
+    [waiting, question, checking].into_iter().flatten().collect()
+}
+
+pub fn log_line(line: &LogLine) -> String {
+    let (mark, text) = match &line.entry {
+        LogEntry::User(text) => ("> ", text),
+        LogEntry::Agent(text) => ("", text),
+        LogEntry::Tool(text) => ("· ", text),
+        LogEntry::Notice(text) => ("! ", text),
+    };
+    text.lines().map(|line| format!("{mark}{line}\n")).collect()
+}

@@ -1,0 +1,40 @@
+//! Reads `config.toml`: the user's, then the workspace's once it is trusted.
+
+pub mod consent;
+mod file;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use cocode_core::path::STATE_DIR;
+use cocode_core::settings::Settings;
+use etcetera::BaseStrategy;
+use file::File;
+
+use crate::workspace::Workspace;
+
+const FILE_NAME: &str = "config.toml";
+
+pub fn folder() -> Result<PathBuf> {
+    match std::env::var_os("COCODE_HOME").filter(|folder| !folder.is_empty()) {
+        Some(folder) => Ok(std::path::absolute(folder)?),
+        None => {
+            let base = etcetera::choose_base_strategy().context("set HOME or COCODE_HOME")?;
+            Ok(base.config_dir().join("cocode"))
+        }
+    }
+}
+
+pub fn user_file(workspace: &Workspace) -> PathBuf {
+    workspace.config_dir.join(FILE_NAME)
+}
+
+pub fn workspace_file(workspace: &Workspace) -> PathBuf {
+    workspace.root.join(STATE_DIR).join(FILE_NAME)
+}
+
+pub fn load(workspace: &Workspace, trusted: bool) -> Result<Settings> {
+    let paths = [Some(user_file(workspace)), trusted.then(|| workspace_file(workspace))];
+    let files = paths.into_iter().flatten().map(File::read).collect::<Result<Vec<_>>>()?;
+    file::settings(&files)
+}
