@@ -26,7 +26,9 @@ pub fn backend(task: &Task) -> String {
         Backend::Agent { name, .. } => name.clone(),
     };
     let level = task.confinement.map(|level| level.name().to_owned());
-    let tokens = Some(task.usage.counted()).filter(|count| *count > 0).map(|count| format!("{count} tokens"));
+    let tokens = Some(task.usage.counted())
+        .filter(|count| *count > 0)
+        .map(|count| format!("{count} tokens"));
     [Some(who), level, tokens].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
@@ -36,7 +38,9 @@ pub fn check(result: &CheckResult) -> String {
         Outcome::Passed if result.method == Method::Test => format!("{} passed", result.count),
         Outcome::Passed => "passed".into(),
         Outcome::NoTarget => "had no target".into(),
-        Outcome::Failed(FailureClass::CodeDefect) if result.count > 0 => format!("failed ({})", result.count),
+        Outcome::Failed(FailureClass::CodeDefect) if result.count > 0 => {
+            format!("failed ({})", result.count)
+        }
         Outcome::Failed(class) => class.describe().into(),
     };
     format!("{} {words}", result.method.name())
@@ -55,8 +59,4 @@ pub fn denial(denial: &Denial) -> String {
         Denial::Host(host) => format!("reaching {host}"),
         Denial::Path(path) => format!("writing {path}"),
     }
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -38,7 +38,9 @@ impl Wiring for Parts {
 pub fn choose_agent(caller: &Caller, name: Option<&str>) -> Result<Choice, String> {
     let mut choices = cocode_agent::available(&caller.settings, &caller.env);
     let name = name.or(caller.settings.default_agent.as_deref());
-    let found = choices.iter().position(|choice| name.is_none_or(|name| choice.name.eq_ignore_ascii_case(name)));
+    let found = choices
+        .iter()
+        .position(|choice| name.is_none_or(|name| choice.name.eq_ignore_ascii_case(name)));
     match (found, name) {
         (Some(index), _) => Ok(choices.swap_remove(index)),
         (None, Some(name)) if !choices.is_empty() => {

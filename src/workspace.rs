@@ -20,9 +20,11 @@ pub struct Workspace {
 impl Workspace {
     /// The nearest folder with `.cocode/`, else the git root, else the outermost package.
     pub fn around(folder: &Path) -> Result<Self> {
-        let folder = dunce::canonicalize(folder).with_context(|| format!("cannot open {}", folder.display()))?;
+        let folder = dunce::canonicalize(folder)
+            .with_context(|| format!("cannot open {}", folder.display()))?;
         let config_dir = config::folder()?;
-        let has_state = |dir: &&Path| dir.join(STATE_DIR).is_dir() && dir.join(STATE_DIR) != config_dir;
+        let has_state =
+            |dir: &&Path| dir.join(STATE_DIR).is_dir() && dir.join(STATE_DIR) != config_dir;
         let root = (folder.ancestors().find(has_state))
             .or_else(|| folder.ancestors().find(|dir| dir.join(".git").exists()))
             .or_else(|| folder.ancestors().filter(|dir| dir.join("pubspec.yaml").is_file()).last())
@@ -33,7 +35,11 @@ impl Workspace {
     /// The settings, consent and environment that travel with a request.
     pub fn caller(&self) -> Result<Caller> {
         let consent = config::consent::read(self)?;
-        Ok(Caller { settings: config::load(self, consent.trusted)?, consent, env: Environment::of_this_process() })
+        Ok(Caller {
+            settings: config::load(self, consent.trusted)?,
+            consent,
+            env: Environment::of_this_process(),
+        })
     }
 
     pub fn has_history(&self) -> bool {
@@ -46,7 +52,10 @@ impl Workspace {
         Client::connect(&self.root, || {
             let mut serve = Command::new(std::env::current_exe()?);
             // It must not keep a folder in use that the user may want to remove.
-            serve.args(["engine", "serve"]).arg(&self.root).current_dir(self.root.ancestors().last().unwrap_or(&self.root));
+            serve
+                .args(["engine", "serve"])
+                .arg(&self.root)
+                .current_dir(self.root.ancestors().last().unwrap_or(&self.root));
             Ok(serve)
         })
     }

@@ -13,11 +13,17 @@ pub fn run(context: &Context) -> Result<()> {
     let sdk = cocode_dart::find_sdk(&workspace.root, &caller);
     let agents = cocode_agent::available(&caller.settings, &caller.env);
 
-    let mut advice = Vec::from_iter(workspace.check_can_hold_tasks().err().map(|why| format!("No task can start: {why}.")));
+    let mut advice = Vec::from_iter(
+        workspace.check_can_hold_tasks().err().map(|why| format!("No task can start: {why}.")),
+    );
     advice.extend(untrusted_settings(context, caller.consent.trusted));
     advice.extend(wiring::choose_agent(&caller, None).err());
-    advice.extend(sdk.is_none().then(|| "No Dart SDK was found, so tasks are not verified. Put `dart` or `flutter` on PATH.".into()));
-    advice.extend(sandbox.needs_consent.then(|| "No command can run until you accept the `open` level with `cocode trust --open`.".into()));
+    advice.extend(sdk.is_none().then(|| {
+        "No Dart SDK was found, so tasks are not verified. Put `dart` or `flutter` on PATH.".into()
+    }));
+    advice.extend(sandbox.needs_consent.then(|| {
+        "No command can run until you accept the `open` level with `cocode trust --open`.".into()
+    }));
     advice.extend(sandbox.better.clone());
 
     let report = json!({
@@ -38,24 +44,38 @@ pub fn run(context: &Context) -> Result<()> {
     context.output.result(&report, || {
         let or_none = |text: String| if text.is_empty() { "none".into() } else { text };
         let limits = report["limits"].as_object().into_iter().flatten();
-        let limits = limits.map(|(name, value)| format!("{name} {}", value.to_string().trim_matches('"')));
+        let limits =
+            limits.map(|(name, value)| format!("{name} {}", value.to_string().trim_matches('"')));
         let rows = [
             ("Workspace", workspace.root.display().to_string()),
             ("Settings", config::user_file(workspace).display().to_string()),
-            ("Dart", sdk.map(|sdk| format!("{} at {}", sdk.version, sdk.dart.display())).unwrap_or_default()),
-            ("Agents", agents.iter().map(|agent| agent.name.as_str()).collect::<Vec<_>>().join(", ")),
-            ("Confinement", [&[sandbox.level.name().to_owned()], &sandbox.guarantees[..]].concat().join("\n")),
+            (
+                "Dart",
+                sdk.map(|sdk| format!("{} at {}", sdk.version, sdk.dart.display()))
+                    .unwrap_or_default(),
+            ),
+            (
+                "Agents",
+                agents.iter().map(|agent| agent.name.as_str()).collect::<Vec<_>>().join(", "),
+            ),
+            (
+                "Confinement",
+                [&[sandbox.level.name().to_owned()], &sandbox.guarantees[..]].concat().join("\n"),
+            ),
             ("Hosts", sandbox.allowed_hosts.join(", ")),
             ("Writable", sandbox.write_exceptions.join("\n")),
             ("Limits", limits.collect::<Vec<_>>().join(", ")),
             ("To do", advice.join("\n")),
         ];
         let indent = format!("\n{:13}", "");
-        rows.map(|(name, text)| format!("{name:13}{}\n", or_none(text).replace('\n', &indent))).concat()
+        rows.map(|(name, text)| format!("{name:13}{}\n", or_none(text).replace('\n', &indent)))
+            .concat()
     })
 }
 
 pub fn untrusted_settings(context: &Context, trusted: bool) -> Option<String> {
     let ignored = !trusted && config::workspace_file(&context.workspace).exists();
-    ignored.then(|| ".cocode/config.toml is ignored until you have read it and run `cocode trust`.".into())
+    ignored.then(|| {
+        ".cocode/config.toml is ignored until you have read it and run `cocode trust`.".into()
+    })
 }

@@ -36,7 +36,9 @@ pub fn run(context: &Context, command: &Command) -> Result<()> {
 
 /// Its first line of output tells whoever started it that it is ready, or why not.
 pub fn serve(root: &Path) -> ExitCode {
-    let say = |line: &str| drop(std::io::Write::write_all(&mut std::io::stdout(), format!("{line}\n").as_bytes()));
+    let say = |line: &str| {
+        drop(std::io::Write::write_all(&mut std::io::stdout(), format!("{line}\n").as_bytes()))
+    };
     match cocode_core::engine::serve(root, Arc::new(Parts), || say("")) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

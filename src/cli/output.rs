@@ -24,14 +24,19 @@ pub struct Hint(pub &'static str);
 
 impl Hint {
     pub fn on_conflict(self, error: anyhow::Error) -> anyhow::Error {
-        if matches!(error.downcast_ref(), Some(Failure::Conflict(_))) { error.context(self) } else { error }
+        if matches!(error.downcast_ref(), Some(Failure::Conflict(_))) {
+            error.context(self)
+        } else {
+            error
+        }
     }
 }
 
 impl Output {
     /// The command's one result, as JSON or as text.
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        let printed = if self.json { inert_json(value)? + "\n" } else { visible(&text()).into_owned() };
+        let printed =
+            if self.json { inert_json(value)? + "\n" } else { visible(&text()).into_owned() };
         Ok(io::stdout().lock().write_all(printed.as_bytes())?)
     }
 
@@ -45,7 +50,10 @@ impl Output {
     }
 
     pub fn failure(self, error: &anyhow::Error) -> ExitCode {
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
             return ExitCode::SUCCESS;
         }
         let Some(failure @ Failure::Conflict(conflicts)) = error.downcast_ref() else {

@@ -25,7 +25,9 @@ pub fn run(context: &Context, arguments: &Arguments) -> Result<()> {
     context.output.result(&consent, || {
         let granted = match arguments {
             Arguments { revoke: true, .. } => "nothing is granted any more",
-            Arguments { open: true, .. } => "tasks may run commands with no boundary, with all of your rights",
+            Arguments { open: true, .. } => {
+                "tasks may run commands with no boundary, with all of your rights"
+            }
             _ => "its .cocode/config.toml, and an SDK inside it, are now used",
         };
         format!("{}: {granted}.\n", context.workspace.root.display())

@@ -38,7 +38,8 @@ pub fn read(workspace: &Workspace) -> Result<Consent> {
 }
 
 pub fn change(workspace: &Workspace, change: impl FnOnce(&mut Consent)) -> Result<Consent> {
-    let mut stored = Stored { workspace: workspace.root.display().to_string(), consent: read(workspace)? };
+    let mut stored =
+        Stored { workspace: workspace.root.display().to_string(), consent: read(workspace)? };
     change(&mut stored.consent);
     let write = || -> std::io::Result<()> {
         std::fs::create_dir_all(folder(workspace))?;

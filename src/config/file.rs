@@ -8,7 +8,7 @@ use anyhow::{Context, Error, Result, anyhow};
 use cocode_core::settings::Settings;
 use serde::Deserialize;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue, Deserializer};
+use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
 /// The keys of these tables are names that the user chose, so their case is kept.
 const NAMED: [&str; 4] = ["agents", "mcp_servers", "env", "headers"];
@@ -26,7 +26,8 @@ pub struct File {
 pub fn settings(files: &[File]) -> Result<Settings> {
     let (mut merged, mut settings) = (DeTable::new(), Settings::default());
     for file in files {
-        let own = DeTable::parse(&file.text).map_err(|error| file.error(error.span(), error.message()))?;
+        let own = DeTable::parse(&file.text)
+            .map_err(|error| file.error(error.span(), error.message()))?;
         let own = ignoring_case(own.into_inner(), false);
         merge(&mut merged, own.clone());
         // All that came before was sound, so a new error lies in this file.
@@ -35,7 +36,8 @@ pub fn settings(files: &[File]) -> Result<Settings> {
         for (name, agent) in &settings.agents {
             if let Err(invalid) = cocode_agent::validate(agent) {
                 let table = own.get("agents").and_then(|agents| agents.get_ref().get(name));
-                let span = table.map(|table| table.get_ref().get(invalid.key).unwrap_or(table).span());
+                let span =
+                    table.map(|table| table.get_ref().get(invalid.key).unwrap_or(table).span());
                 return Err(file.error(span, &format!("agent `{name}`: {invalid}")));
             }
         }
@@ -48,7 +50,9 @@ impl File {
     pub fn read(path: PathBuf) -> Result<Self> {
         let text = match std::fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            other => other.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?,
+            other => {
+                other.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?
+            }
         };
         Ok(Self { path, text })
     }
@@ -56,7 +60,11 @@ impl File {
     fn error(&self, span: Option<Range<usize>>, message: &str) -> Error {
         let before = span.and_then(|span| self.text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;
-        anyhow!("{}:{line}: {message}{}", self.path.display(), suggestion(message).unwrap_or_default())
+        anyhow!(
+            "{}:{line}: {message}{}",
+            self.path.display(),
+            suggestion(message).unwrap_or_default()
+        )
     }
 }
 
@@ -72,11 +80,13 @@ fn suggestion(message: &str) -> Option<String> {
     (score > 0.7).then(|| format!("; did you mean `{nearest}`?"))
 }
 
-fn ignoring_case(table: DeTable<'_>, keys_are_names: bool) -> DeTable<'_> {
-    let lower = |(mut key, mut value): (Spanned<toml::de::DeString<'_>>, Spanned<DeValue<'_>>)| {
+fn ignoring_case<'a>(table: DeTable<'a>, keys_are_names: bool) -> DeTable<'a> {
+    let lower = |(mut key, mut value): (Spanned<DeString<'a>>, Spanned<DeValue<'a>>)| {
         let name = if keys_are_names { String::new() } else { key.get_ref().to_lowercase() };
         match value.get_mut() {
-            DeValue::Table(inner) => *inner = ignoring_case(std::mem::take(inner), NAMED.contains(&&*name)),
+            DeValue::Table(inner) => {
+                *inner = ignoring_case(std::mem::take(inner), NAMED.contains(&&*name))
+            }
             DeValue::String(word) if WORDS.contains(&&*name) => *word = word.to_lowercase().into(),
             _ => {}
         }
@@ -95,7 +105,9 @@ fn merge<'a>(into: &mut DeTable<'a>, from: DeTable<'a>) {
                 merge(&mut old, std::mem::take(new));
                 *new = old;
             }
-            (Some(DeValue::Array(old)), DeValue::Array(new)) if ADDED_TO.contains(&&**key.get_ref()) => {
+            (Some(DeValue::Array(old)), DeValue::Array(new))
+                if ADDED_TO.contains(&&**key.get_ref()) =>
+            {
                 *new = old.into_iter().chain(new.clone()).collect();
             }
             _ => {}
@@ -111,7 +123,10 @@ mod tests {
     const LOCAL: &str = "[agents.Local]\nkind = \"openai\"\nmodel = \"m\"\n";
 
     fn read(texts: &[&str]) -> Result<Settings> {
-        let file = |(n, text): (usize, &&str)| File { path: format!("{n}.toml").into(), text: text.to_string() };
+        let file = |(n, text): (usize, &&str)| File {
+            path: format!("{n}.toml").into(),
+            text: text.to_string(),
+        };
         settings(&texts.iter().enumerate().map(file).collect::<Vec<_>>())
     }
 

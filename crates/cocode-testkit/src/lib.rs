@@ -1,5 +1,7 @@
-//! cocode-testkit
+//! What the tests drive cocode with: scratch projects, scripted models and agents, and a pty.
 
 pub mod acp;
 pub mod dart;
 pub mod model;
+pub mod project;
+pub mod puppet;

@@ -57,18 +57,16 @@ impl Project {
         for folder in [&root, &home] {
             fs::create_dir(folder).expect("a scratch folder is writable");
         }
-        let inherited = ["PATH", "SystemRoot", "PATHEXT"].map(|name| Some((name, std::env::var_os(name)?)));
+        let inherited =
+            ["PATH", "SystemRoot", "PATHEXT"].map(|name| Some((name, std::env::var_os(name)?)));
         let own = [
             ("HOME", home.clone().into()),
             ("USERPROFILE", home.clone().into()),
             ("COCODE_HOME", home.join(".config/cocode").into()),
             ("LANG", "C.UTF-8".into()),
-            ("CI", "true".into()),
-            ("DASH__SUPPRESS_ANALYTICS", "true".into()),
-            // Nothing listens there, so pub fails at once and never leaves the machine.
-            ("PUB_HOSTED_URL", "http://127.0.0.1:9".into()),
         ];
-        let env = own.into_iter().chain(inherited.into_iter().flatten());
+        let dart = crate::dart::environment().map(|(name, value)| (name, value.into()));
+        let env = own.into_iter().chain(dart).chain(inherited.into_iter().flatten());
         let env = env.map(|(name, value)| (name.to_owned(), value)).collect();
         Self { binary: binary.into(), root, home, env, _scratch: scratch }
     }
@@ -89,7 +87,8 @@ impl Project {
 
     #[track_caller]
     pub fn read(&self, relative: &str) -> String {
-        fs::read_to_string(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+        fs::read_to_string(self.path(relative))
+            .unwrap_or_else(|error| panic!("{relative}: {error}"))
     }
 
     /// Appends whole tables to the user's `config.toml`.
@@ -102,7 +101,8 @@ impl Project {
 
     /// Sets up a built-in agent named after its provider, `anthropic` or `openai`.
     pub fn add_agent(&mut self, server: &ModelServer, api: Api) -> &Self {
-        let (kind, url) = (if api == Api::Anthropic { "anthropic" } else { "openai" }, server.base_url(api));
+        let (kind, url) =
+            (if api == Api::Anthropic { "anthropic" } else { "openai" }, server.base_url(api));
         self.env.insert("TEST_KEY".into(), "dummy-key".into());
         self.configure(&format!(
             "[agents.{kind}]\nkind = '{kind}'\nbase_url = '{url}'\nmodel = 'test'\napi_key_env = 'TEST_KEY'"
@@ -198,7 +198,8 @@ fn write_file(path: &Path, content: &[u8]) {
 }
 
 pub fn run(command: &mut Command) -> Ran {
-    let output = command.output().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
+    let output =
+        command.output().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
     let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
     Ran { code: output.status.code().unwrap_or(-1), stdout: output.stdout, stderr }
 }

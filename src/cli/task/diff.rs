@@ -19,6 +19,10 @@ pub fn run(mut subject: Subject) -> Result<()> {
         return Ok(io::stdout().write_all(&patch)?);
     }
     let patch = String::from_utf8_lossy(&patch);
-    let files = files.iter().map(|file| json!({"path": file.path, "staged": file.staged, "observed": file.observed}));
-    output.result(&json!({"files": Vec::from_iter(files), "patch": patch}), || patch.replace("\r\n", "\n"))
+    let files = files
+        .iter()
+        .map(|file| json!({"path": file.path, "staged": file.staged, "observed": file.observed}));
+    output.result(&json!({"files": Vec::from_iter(files), "patch": patch}), || {
+        patch.replace("\r\n", "\n")
+    })
 }

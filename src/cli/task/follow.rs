@@ -82,11 +82,19 @@ impl Subject<'_> {
         let outputs = self.client.check_output(self.id)?;
         let mut shown = Vec::new();
         for result in task.current_checks().iter().flat_map(|round| &round.results) {
-            let output = outputs.iter().rfind(|output| output.method == result.method && output.attempt_no == task.attempt_no);
-            if let (Outcome::Failed(_), Some(output)) = (result.outcome, output) && !shown.contains(&&output.text) {
+            let output = outputs.iter().rfind(|output| {
+                output.method == result.method && output.attempt_no == task.attempt_no
+            });
+            if let (Outcome::Failed(_), Some(output)) = (result.outcome, output)
+                && !shown.contains(&&output.text)
+            {
                 shown.push(&output.text);
                 let lines: Vec<_> = output.text.lines().take(MAX_CHECK_LINES).collect();
-                self.context.output.progress(&format!("{}:\n  {}", result.method.name(), lines.join("\n  ")));
+                self.context.output.progress(&format!(
+                    "{}:\n  {}",
+                    result.method.name(),
+                    lines.join("\n  ")
+                ));
             }
         }
         Ok(())

@@ -88,7 +88,9 @@ impl<'a> From<&'a TaskView> for Task<'a> {
                 AgentKind::Acp => ("cocode_acp", Some(name.as_str()), Some(name.as_str())),
             },
         };
-        let checks = task.check_rounds.iter().flat_map(|round| round.results.iter().map(|result| Check::new(round.attempt_no, result)));
+        let checks = task.check_rounds.iter().flat_map(|round| {
+            round.results.iter().map(|result| Check::new(round.attempt_no, result))
+        });
         Self {
             id: task.id,
             prompt: &task.spec.prompt,
@@ -138,7 +140,10 @@ impl<'a> From<&'a task::Snapshot> for Snapshot<'a> {
 }
 
 impl Check {
-    fn new(attempt_no: u32, &CheckResult { method, outcome, count, exit_code }: &CheckResult) -> Self {
+    fn new(
+        attempt_no: u32,
+        &CheckResult { method, outcome, count, exit_code }: &CheckResult,
+    ) -> Self {
         let (result, failure_class, no_target) = match outcome {
             Outcome::Passed => ("passed", None, None),
             Outcome::Failed(class) => ("failed", Some(class), None),

@@ -100,12 +100,19 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Run(arguments) => return run::run(context, arguments),
         Command::Wait(task) => return subject(&task)?.resume(None, false),
         Command::Approve(task) => {
-            let hint = Hint("`cocode task revise` has the agent start again from those files as they are now");
-            let outcome = resume(&task, Some(engine::Command::Approve { caller: caller()?, since: None }));
+            let hint = Hint(
+                "`cocode task revise` has the agent start again from those files as they are now",
+            );
+            let outcome =
+                resume(&task, Some(engine::Command::Approve { caller: caller()?, since: None }));
             return outcome.map_err(|error| hint.on_conflict(error));
         }
-        Command::Revise { task, message } => return resume(&task, Some(engine::Command::Revise { caller: caller()?, message })),
-        Command::Verify { task, vm_service } => return resume(&task, Some(engine::Command::Verify { caller: caller()?, vm_service })),
+        Command::Revise { task, message } => {
+            return resume(&task, Some(engine::Command::Revise { caller: caller()?, message }));
+        }
+        Command::Verify { task, vm_service } => {
+            return resume(&task, Some(engine::Command::Verify { caller: caller()?, vm_service }));
+        }
         Command::List => list(context),
         Command::Show(task) => subject(&task)?.print(),
         Command::Log(task) => subject(&task)?.print_log(),
@@ -115,7 +122,9 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Skip(task) => subject(&task)?.order_and_settle(engine::Command::Skip),
         Command::Answer { task, allow } => subject(&task)?.order(engine::Command::Answer(allow)),
         Command::Rollback(arguments) => rollback::run(subject(&arguments.task)?, &arguments),
-        Command::Redo { task, strategy } => rollback::order(subject(&task)?, engine::Command::Redo(strategy.chosen())),
+        Command::Redo { task, strategy } => {
+            rollback::order(subject(&task)?, engine::Command::Redo(strategy.chosen()))
+        }
     }?;
     Ok(ExitCode::SUCCESS)
 }
@@ -127,13 +136,18 @@ fn list(context: &Context) -> Result<()> {
         listed.damage.iter().for_each(|why| context.output.progress(&format!("warning: {why}")));
         tasks = listed.tasks;
     }
-    context.output.result(&Vec::from_iter(tasks.iter().map(json::Task::from)), || text::list(&tasks))
+    context
+        .output
+        .result(&Vec::from_iter(tasks.iter().map(json::Task::from)), || text::list(&tasks))
 }
 
 impl<'a> Subject<'a> {
     fn connect(context: &'a Context, &Id { id }: &Id) -> Result<Self> {
         if !context.workspace.has_history() {
-            bail!("there is no task {id}: none was ever started in {}", context.workspace.root.display());
+            bail!(
+                "there is no task {id}: none was ever started in {}",
+                context.workspace.root.display()
+            );
         }
         Ok(Self { context, client: context.workspace.connect()?, id: TaskId(id) })
     }

@@ -64,7 +64,15 @@ fn edited_file(subject: &mut Subject, path: &Path) -> Result<WsPath> {
     let root = &subject.context.workspace.root;
     let from_here = dunce::canonicalize(&subject.context.folder)?.join(path);
     let task = subject.client.show(subject.id, false)?.task;
-    let edited = |wanted: &Path| task.in_effect().map(|snapshot| &snapshot.change.path).find(|known| known.under(root) == wanted);
-    let found = edited(&from_here).or(edited(&root.join(path))).or(dunce::canonicalize(&from_here).ok().and_then(|real| edited(&real)));
-    found.cloned().with_context(|| format!("task {} has no edit of {} in effect", task.id, path.display()))
+    let edited = |wanted: &Path| {
+        task.in_effect()
+            .map(|snapshot| &snapshot.change.path)
+            .find(|known| known.under(root) == wanted)
+    };
+    let found = edited(&from_here)
+        .or(edited(&root.join(path)))
+        .or(dunce::canonicalize(&from_here).ok().and_then(|real| edited(&real)));
+    found
+        .cloned()
+        .with_context(|| format!("task {} has no edit of {} in effect", task.id, path.display()))
 }

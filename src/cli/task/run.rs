@@ -61,11 +61,14 @@ fn checks(list: &str) -> Result<Checks, String> {
         return Ok(Checks(Vec::new()));
     }
     let method = |name: &str| {
-        let known = Method::ALL.into_iter().find(|method| method.name().eq_ignore_ascii_case(name.trim()));
+        let known =
+            Method::ALL.into_iter().find(|method| method.name().eq_ignore_ascii_case(name.trim()));
         known.ok_or(format!("`{name}` is none of build, test, hot_reload and analyze"))
     };
     let named = list.split(',').map(method).collect::<Result<Vec<_>, _>>()?;
-    Ok(Checks(Method::ALL.into_iter().filter(|m| named.contains(m) || *m == Method::Integrity).collect()))
+    Ok(Checks(
+        Method::ALL.into_iter().filter(|m| named.contains(m) || *m == Method::Integrity).collect(),
+    ))
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
@@ -77,7 +80,10 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
         Some(line) => Backend::Command(line.clone()),
         None => {
             let choice = wiring::choose_agent(&caller, arguments.agent.as_deref());
-            wiring::backend(choice.map_err(|why| anyhow!("{why}\n`--exec 'COMMAND'` needs no agent."))?, arguments.model)
+            wiring::backend(
+                choice.map_err(|why| anyhow!("{why}\n`--exec 'COMMAND'` needs no agent."))?,
+                arguments.model,
+            )
         }
     };
     let spec = TaskSpec {
@@ -92,7 +98,9 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
     let mut client = context.workspace.connect()?;
     let id = client.start(spec, arguments.vm_service, caller)?;
     if !arguments.detach {
-        context.output.progress(&format!("Task {id} has started. It goes on if you leave; `cocode task stop {id}` ends it."));
+        context.output.progress(&format!(
+            "Task {id} has started. It goes on if you leave; `cocode task stop {id}` ends it."
+        ));
     }
     Subject { context, client, id }.follow_from(Cursor::default(), arguments.detach)
 }

@@ -29,8 +29,11 @@ pub fn task(view: &TaskView) -> String {
     if task.snapshots.len() > MAX_SNAPSHOTS {
         snapshots.push(format!("and {} more", task.snapshots.len() - MAX_SNAPSHOTS));
     }
-    let staged = task.proposed().map(|change| format!("{} {}", phrases::change_mark(change), visible_line(change.path.as_str())));
-    let mut checks: Vec<_> = task.current_checks().iter().flat_map(|round| &round.results).map(phrases::check).collect();
+    let staged = task.proposed().map(|change| {
+        format!("{} {}", phrases::change_mark(change), visible_line(change.path.as_str()))
+    });
+    let mut checks: Vec<_> =
+        task.current_checks().iter().flat_map(|round| &round.results).map(phrases::check).collect();
     match checks.is_empty() {
         true if !task.status.is_live() => checks.push("not verified".into()),
         false if view.stale => checks.push("stale: the files have changed since".into()),
@@ -38,7 +41,9 @@ pub fn task(view: &TaskView) -> String {
     }
     let next: &[&str] = match task.status {
         status if status.is_live() => &["wait", "stop"],
-        Status::AwaitingApproval(Approval::Completion | Approval::TestChange) => &["diff", "approve", "reject", "rollback"],
+        Status::AwaitingApproval(Approval::Completion | Approval::TestChange) => {
+            &["diff", "approve", "reject", "rollback"]
+        }
         Status::RolledBack => &["redo"],
         _ if task.in_effect().next().is_some() => &["diff", "rollback"],
         _ => &[],
@@ -51,7 +56,12 @@ pub fn task(view: &TaskView) -> String {
         ("Edits", if snapshots.is_empty() { vec!["none".into()] } else { snapshots }),
         ("Checks", checks),
         ("Denied", task.denials.iter().map(phrases::denial).collect()),
-        ("Next", Vec::from_iter((!next.is_empty()).then(|| format!("cocode task {} {id}", next.join("|"))))),
+        (
+            "Next",
+            Vec::from_iter(
+                (!next.is_empty()).then(|| format!("cocode task {} {id}", next.join("|"))),
+            ),
+        ),
     ];
     let rows = rows.into_iter().filter(|(_, lines)| !lines.is_empty());
     let rows = rows.map(|(name, lines)| format!("  {name:8}{}\n", lines.join("\n          ")));
@@ -64,13 +74,21 @@ fn snapshot(snapshot: &Snapshot) -> String {
         (snapshot.origin != Origin::Gate).then(|| " (observed)".into()),
         snapshot.undone.then(|| " (undone)".into()),
     ];
-    let (mark, path) = (phrases::change_mark(&snapshot.change), visible_line(snapshot.change.path.as_str()));
-    format!("{} {mark} {path}{}", snapshot.sequence_no, notes.into_iter().flatten().collect::<String>())
+    let (mark, path) =
+        (phrases::change_mark(&snapshot.change), visible_line(snapshot.change.path.as_str()));
+    format!(
+        "{} {mark} {path}{}",
+        snapshot.sequence_no,
+        notes.into_iter().flatten().collect::<String>()
+    )
 }
 
 pub fn activity(id: TaskId, activity: &Activity) -> Vec<String> {
     let waiting = activity.waiting.as_ref().map(ToString::to_string);
-    let question = activity.question.as_ref().map(|question| format!("asks: {question} (`cocode task answer {id} yes|no`)"));
+    let question = activity
+        .question
+        .as_ref()
+        .map(|question| format!("asks: {question} (`cocode task answer {id} yes|no`)"));
     let checking = activity.checking.map(|method| format!("checking: {}", method.name()));
     [waiting, question, checking].into_iter().flatten().collect()
 }

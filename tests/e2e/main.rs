@@ -1,0 +1,21 @@
+//! Tests of the whole product, through the real binary or the real engine.
+
+#![cfg(unix)]
+
+mod cli;
+mod crash;
+mod gate;
+mod history;
+mod mixed_edits;
+mod patch;
+
+use cocode_testkit::project::Project;
+
+fn project() -> Project {
+    Project::new(env!("CARGO_BIN_EXE_cocode"))
+}
+
+/// Lines `line 1` to `line count`.
+fn numbered_lines(count: usize) -> String {
+    (1..=count).map(|number| format!("line {number}\n")).collect()
+}
