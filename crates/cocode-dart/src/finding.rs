@@ -34,6 +34,7 @@ pub enum Kind {
     Run,
     Command,
     Syntax,
+    Runtime,
 }
 
 impl Problem {

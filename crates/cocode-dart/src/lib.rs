@@ -16,7 +16,9 @@ mod round;
 mod sdk;
 mod side;
 mod site;
+mod vm_service;
 mod workspace;
 
 pub use checker::checker;
 pub use sdk::{Sdk, find_sdk};
+pub use vm_service::announced_vm_service;

@@ -5,9 +5,11 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use cocode_core::path::WsPath;
 use cocode_core::ports::{Command, Confined};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::Mutex;
+use url::Url;
 
 use crate::finding::Finding;
 use crate::sdk::Sdk;
@@ -29,6 +31,19 @@ pub struct Sources {
 impl From<Tree> for Sources {
     fn from(tree: Tree) -> Self {
         Self { packages: Packages::of(&tree), tree }
+    }
+}
+
+impl Sources {
+    /// The one name that Dart knows `file` by when the workspace is at `root`.
+    pub fn library_uri(&self, root: &Path, file: &WsPath) -> Option<String> {
+        let package = self.packages.owner(file)?;
+        let uri = Url::from_file_path(file.under(root)).ok()?;
+        let lib = Url::from_directory_path(package.folder.under(root).join("lib")).ok()?;
+        Some(match (package.pubspec.name(), uri.as_str().strip_prefix(lib.as_str())) {
+            (Some(name), Some(rest)) => format!("package:{name}/{rest}"),
+            _ => uri.into(),
+        })
     }
 }
 
@@ -99,7 +114,7 @@ impl Site<'_> {
     /// `text` without the workspace's location, which differs between the two sites.
     pub fn relative(&self, text: &str) -> String {
         let root = self.confined.root();
-        let uri = url::Url::from_directory_path(root).map(String::from);
+        let uri = Url::from_directory_path(root).map(String::from);
         let text = uri.map_or_else(|()| text.to_owned(), |uri| text.replace(&uri, ""));
         text.replace(root.join("").to_string_lossy().as_ref(), "")
     }

@@ -9,7 +9,9 @@
 //! ```
 
 use std::fs;
+use std::io::{BufRead, BufReader, Lines};
 use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 /// A path package named `test` that runs test functions and speaks the real runner's protocol.
 const RUNNER: [(&str, &str); 3] = [
@@ -125,4 +127,64 @@ pub fn closed_port() -> u16 {
         (TcpStream::connect(address).expect("connect on loopback"), listener)
     });
     HELD.0.local_addr().expect("read the port").port()
+}
+
+/// A Dart program that runs with its VM service on until this is dropped.
+pub struct RunningApp {
+    process: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+    pub vm_service: String,
+}
+
+impl RunningApp {
+    /// Returns once `entry`, a file of a package in `folder`, has printed `ready`.
+    pub fn start(folder: &Path, home: &Path, entry: &str) -> Self {
+        let mut process = Command::new(program())
+            .args(["run", "--enable-vm-service=0/127.0.0.1", "--no-serve-devtools", entry])
+            .current_dir(folder)
+            .env_clear()
+            .envs(environment())
+            .env("HOME", home)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("start dart");
+        let lines = BufReader::new(process.stdout.take().expect("stdout is piped")).lines();
+        let mut app = Self { process, lines, vm_service: String::new() };
+        app.vm_service = app.wait_for("The Dart VM service is listening on ");
+        app.wait_for("ready");
+        app
+    }
+
+    /// Waits for a line that starts with `start`, and gives the rest of it.
+    pub fn wait_for(&mut self, start: &str) -> String {
+        let mut lines = self.lines.by_ref().map_while(Result::ok);
+        let rest = lines.find_map(|line| Some(line.strip_prefix(start)?.to_owned()));
+        rest.unwrap_or_else(|| panic!("the app ended without printing {start:?}"))
+    }
+}
+
+impl Drop for RunningApp {
+    fn drop(&mut self) {
+        self.process.kill().ok();
+        self.process.wait().ok();
+    }
+}
+
+/// Installs at `sdk` a stand-in for Flutter, built on the real Dart SDK. It takes the commands
+/// and options that flutter_tools takes, and has a `flutter` package with one function, `text`.
+#[cfg(unix)]
+pub fn install_flutter(sdk: &Path) {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    Package::new("flutter")
+        .in_folder("packages/flutter")
+        .file("lib/widgets.dart", "String text(String data) => data;\n")
+        .file("../../bin/flutter", include_str!("../dart/flutter.sh"))
+        .file("../../bin/cache/flutter.version.json", r#"{"flutterVersion": "3.44.0"}"#)
+        .write(sdk);
+    let executable = fs::Permissions::from_mode(0o755);
+    fs::set_permissions(sdk.join("bin/flutter"), executable).expect("make it executable");
+    let dart = program().canonicalize().expect("find the Dart SDK");
+    let dart_sdk = dart.ancestors().nth(2).expect("dart lies in the SDK's bin");
+    symlink(dart_sdk, sdk.join("bin/cache/dart-sdk")).expect("link the Dart SDK");
 }

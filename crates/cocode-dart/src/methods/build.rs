@@ -8,7 +8,6 @@ use std::{fs, io};
 
 use cocode_core::path::WsPath;
 use rayon::prelude::*;
-use url::Url;
 
 use super::resolve::{obstacle, resolve};
 use super::{compiler_errors, web_only};
@@ -140,16 +139,7 @@ fn joined(option: &str, path: &Path) -> OsString {
 }
 
 fn entry_source(site: &Site<'_>, libraries: &[&WsPath]) -> String {
-    let uri = |file: &WsPath| {
-        let package = site.sources.packages.owner(file)?;
-        let uri = Url::from_file_path(file.under(site.confined.root())).ok()?;
-        let lib = Url::from_directory_path(site.path(&package.folder).join("lib")).ok()?;
-        // Under two names, one library would be compiled as two.
-        Some(match (package.pubspec.name(), uri.as_str().strip_prefix(lib.as_str())) {
-            (Some(name), Some(rest)) => format!("package:{name}/{rest}"),
-            _ => uri.into(),
-        })
-    };
+    let uri = |file: &WsPath| site.sources.library_uri(site.confined.root(), file);
     // A URI never holds a double quote, so a file's name cannot become code.
     let imports = libraries.iter().filter_map(|file| uri(file)).enumerate();
     let imports = imports.map(|(index, uri)| format!("import r\"{uri}\" as library{index};\n"));

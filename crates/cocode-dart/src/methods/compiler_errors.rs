@@ -9,7 +9,7 @@ use crate::workspace::Folder;
 
 /// dart2js breaks the line before `Error:`. The source line and its caret may follow.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?mR)^(?:Failed to load ".*": )?(.+?):(\d+):(\d+):\s+Error: (.*)((?:\r?\n.*){1,2}?\r?\n *\^+$)?"#;
+    let pattern = r#"(?mR)^(?:Failed to load ".*": )?(?:Compilation failed for testPath=.*?\.dart: )?(.+?):(\d+):(\d+):\s+Error: (.*)((?:\r?\n.*){1,2}?\r?\n *\^+$)?"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 

@@ -83,15 +83,12 @@ fn dart(text: &str) -> Result<(), Fault> {
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_dart::LANGUAGE.into()).map_err(|error| fault(None, error))?;
     let tree = parser.parse(text, None).ok_or_else(|| fault(None, "the parser gave up"))?;
-    let first_broken = |node: &tree_sitter::Node<'_>| {
-        (0..node.child_count())
-            .find(|index| node.child(*index).is_some_and(|child| child.has_error()))
-    };
     let mut node = tree.root_node();
     if !node.has_error() {
         return Ok(());
     }
-    while let Some(child) = first_broken(&node).and_then(|index| node.child(index)) {
+    let mut cursor = node.walk();
+    while let Some(child) = node.children(&mut cursor).find(tree_sitter::Node::has_error) {
         node = child;
     }
     Err(fault_at(text, node.start_byte(), "syntax error"))

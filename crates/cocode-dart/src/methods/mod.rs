@@ -4,6 +4,7 @@ pub mod analyze;
 pub mod build;
 mod compiler_errors;
 pub mod configured;
+pub mod hot_reload;
 pub mod integrity;
 mod resolve;
 pub mod test;

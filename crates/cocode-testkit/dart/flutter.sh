@@ -1,0 +1,71 @@
+#!/bin/sh
+# A stand-in for `flutter`. Its commands, options, messages and exit codes follow flutter_tools
+# (lib/src/commands/: packages.dart, build_bundle.dart, test.dart); the Dart SDK does the work.
+set -u
+FLUTTER_ROOT=$(cd "$(dirname "$0")/.." && pwd)
+export FLUTTER_ROOT
+dart=$FLUTTER_ROOT/bin/cache/dart-sdk/bin/dart
+: >"$FLUTTER_ROOT/bin/cache/lockfile" || exit 1
+
+stop() {
+  echo "$2" >&2
+  exit "$1"
+}
+
+unknown() {
+  stop 64 "Could not find an option named \"$1\"."
+}
+
+pub_get() {
+  for option; do
+    case $option in
+    --offline | --enforce-lockfile | --no-example) ;;
+    *) unknown "$option" ;;
+    esac
+  done
+  exec "$dart" pub get "$@"
+}
+
+build_bundle() {
+  target=lib/main.dart assets=build/flutter_assets
+  for option; do
+    case $option in
+    --target=*) target=${option#*=} ;;
+    --asset-dir=*) assets=${option#*=} ;;
+    --debug | --no-pub | --depfile=*) ;;
+    *) unknown "$option" ;;
+    esac
+  done
+  [ -f "$target" ] || stop 1 "Target file \"$target\" not found."
+  mkdir -p "$assets"
+  "$dart" compile kernel --packages=.dart_tool/package_config.json \
+    --output="$assets/kernel_blob.bin" "$target" ||
+    stop 1 "Target kernel_snapshot_program failed: Exception
+Failed to build bundle."
+}
+
+run_tests() {
+  report=
+  for option; do
+    case $option in
+    --file-reporter=json:*) report=${option#*:} ;;
+    --no-pub | --reporter=expanded) ;;
+    *) unknown "$option" ;;
+    esac
+  done
+  [ -d test ] || stop 1 'Test directory "test" not found.'
+  # Flutter names test files by their full paths, and words a compile error in its own way.
+  "$dart" test "--file-reporter=json:$report.plain" "$PWD/test"
+  status=$?
+  sed 's|Failed to load \\"\([^"]*\)\\":\\n|&Compilation failed for testPath=\1: |' \
+    "$report.plain" >"$report"
+  exit $status
+}
+
+[ -f pubspec.yaml ] || stop 1 "Error: No pubspec.yaml file found."
+case "$*" in
+"pub get"*) shift 2 && pub_get "$@" ;;
+"build bundle"*) shift 2 && build_bundle "$@" ;;
+test*) shift && run_tests "$@" ;;
+*) stop 64 "Could not find a command named \"$1\"." ;;
+esac
