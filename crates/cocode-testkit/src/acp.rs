@@ -14,3 +14,9 @@ pub fn program() -> PathBuf {
     );
     program
 }
+
+/// The table of `config.toml` that sets it up under the name `scripted`.
+pub fn table(flags: &[String]) -> String {
+    let command = serde_json::json!([&[program().display().to_string()], flags].concat());
+    format!("[agents.scripted]\nkind = 'acp'\ncommand = {command}\n")
+}
