@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# Installs what scripts/run and scripts/test lack. Downloads go to $COCODE_TOOLS.
+
+COCODE_TOOLS=${COCODE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/cocode/tools}
+DART_VERSION=3.12.1
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# agree WHAT: asks before anything is installed, unless CI is set.
+agree() {
+  [[ -n ${CI:-} ]] && return 0
+  local answer=
+  if [[ -t 0 ]]; then
+    read -r -p "Install $1? [Y/n] " answer || return 1
+    [[ $answer != [nN]* ]]
+  else
+    echo "Not installing $1. Run this in a terminal, or set CI=true to install unasked." >&2
+    return 1
+  fi
+}
+
+as_root() { if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi; }
+
+# system_package COMMAND PACKAGE: installs PACKAGE unless COMMAND is there.
+system_package() {
+  have "$1" && return 0
+  agree "$2 with the system's package manager" || return 1
+  if have apt-get; then
+    as_root apt-get update -qq &&
+      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2"
+  elif have dnf; then
+    as_root dnf install -y "$2"
+  elif have pacman; then
+    as_root pacman -S --noconfirm "$2"
+  elif have brew; then
+    brew install "$2"
+  else
+    echo "No known package manager was found. Install $2, then run this again." >&2
+    return 1
+  fi
+}
+
+# conda_tools NAME PACKAGE...: installs from conda-forge into $COCODE_TOOLS/NAME.
+conda_tools() {
+  local folder=$COCODE_TOOLS/$1
+  shift
+  [[ $(cat "$folder/.installed" 2>/dev/null) == "$*" ]] && return 0
+  if ! have micromamba; then
+    echo "Install micromamba (https://mamba.readthedocs.io), which fetches $*." >&2
+    return 1
+  fi
+  agree "$* into $folder" || return 1
+  rm -rf "$folder"
+  micromamba create -q -y -p "$folder" -c conda-forge "$@" && echo "$*" >"$folder/.installed"
+}
+
+dart_from_its_makers() {
+  local os=linux arch=x64 folder=$COCODE_TOOLS/dart
+  [[ $(uname -s) == Darwin ]] && os=macos
+  [[ $(uname -m) =~ arm64|aarch64 ]] && arch=arm64
+  local release=https://storage.googleapis.com/dart-archive/channels/stable/release/$DART_VERSION
+  agree "the Dart SDK $DART_VERSION into $folder" || return 1
+  system_package curl curl && system_package unzip unzip || return 1
+  rm -rf "$folder" "$folder.part" && mkdir -p "$folder.part" &&
+    curl -fL --progress-bar -o "$folder.part/sdk.zip" "$release/sdk/dartsdk-$os-$arch-release.zip" &&
+    unzip -q "$folder.part/sdk.zip" -d "$folder.part" &&
+    mv "$folder.part/dart-sdk" "$folder" && rm -r "$folder.part"
+}
+
+# Puts the pinned Dart SDK on PATH.
+pinned_dart() {
+  local folder=$COCODE_TOOLS/dart
+  if [[ $(cat "$folder/version" 2>/dev/null) != "$DART_VERSION" ]]; then
+    if have micromamba; then
+      # The package omits this file, and the analyzer crashes without it.
+      conda_tools dart "dart-sdk=$DART_VERSION" && echo "$DART_VERSION" >"$folder/version"
+    else
+      dart_from_its_makers
+    fi || return 1
+  fi
+  PATH=$folder/bin:$PATH
+}
+
+# What confines commands on Linux. macOS has it built in.
+confinement_tools() {
+  [[ $(uname -s) == Linux ]] || return 0
+  system_package bwrap bubblewrap && system_package fusermount3 fuse3
+}
+
+# Puts ruff and mypy on PATH, with what the benchmarks import.
+python_linters() {
+  local folder=$COCODE_TOOLS/python
+  if [[ ! -x $folder/bin/mypy ]]; then
+    agree "ruff and mypy into $folder" || return 1
+    system_package python3 python3
+    python3 -c 'import ensurepip' 2>/dev/null || system_package ensurepip python3-venv
+    python3 -m venv "$folder"
+    "$folder/bin/pip" install -q mypy==2.5.0 ruff==0.17.8 -r benches/peers/requirements.txt
+  fi
+  PATH=$folder/bin:$PATH
+}
