@@ -68,6 +68,10 @@ impl Checker for DartChecker {
         }
     }
 
+    fn judges(&self, path: &WsPath) -> bool {
+        [".dart", ".yaml"].iter().any(|ending| path.name().ends_with(ending))
+    }
+
     async fn diagnostics(&self, paths: &[WsPath], confined: &dyn Confined) -> io::Result<String> {
         let (tools, sources) = (self.toolchain(), self.sources().await);
         let is_wanted =

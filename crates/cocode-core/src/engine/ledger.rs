@@ -27,6 +27,8 @@ pub(crate) struct Ledger {
     /// By connection.
     pub(super) editors: HashMap<u64, Editor>,
     pub(super) outputs: Outputs,
+    /// The VM service of each task's linked app.
+    pub(super) links: HashMap<TaskId, String>,
     pub(super) cache: Dir,
     pub(super) lease: Option<Lease>,
     /// Kept between leases, so that it need not be loaded again.
@@ -69,6 +71,7 @@ impl Ledger {
             queue: VecDeque::new(),
             editors: HashMap::new(),
             outputs: Outputs::default(),
+            links: HashMap::new(),
             cache,
             lease: None,
             baseline: None,

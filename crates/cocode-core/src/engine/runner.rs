@@ -48,13 +48,17 @@ impl Engine {
         message: Option<String>,
     ) {
         let Equipment { agent, checker, launcher, limits, vm_service } = equipment;
+        if let Some(address) = vm_service {
+            ledger.links.insert(id, address);
+            ledger.record(id, Event::Linked).ok();
+        }
         let run = Arc::new(Run {
             id,
             engine: self.clone(),
             limits,
             launcher,
             checker,
-            vm_service,
+            vm_service: ledger.links.get(&id).cloned(),
             cancel: CancellationToken::new(),
             busy: Stopwatch::start(),
             idle: Stopwatch::start(),
@@ -123,7 +127,7 @@ impl Run {
                 Verdict::Fail(why) => (Status::Failed, Some(why)),
                 Verdict::Retry | Verdict::RunAgain => (Status::Running, None),
             };
-            if can_retry {
+            if can_retry && matches!(status, Status::Running | Status::Failed) {
                 self.count_defect()?;
             }
             self.advance(status, reason)?;

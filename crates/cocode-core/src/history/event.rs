@@ -29,6 +29,8 @@ pub enum Event {
     Spent(Usage),
     Remembered(String),
     Denied(Denial),
+    /// A running app was linked for hot reload. Its address is a secret, and stays in memory.
+    Linked,
     /// A run of the checks begins, on the task's files as they have these hashes.
     Checking(BTreeMap<WsPath, Option<Hash>>),
     Checked(CheckResult),

@@ -13,13 +13,18 @@ pub trait Checker: Send + Sync {
     /// Runs the methods of `request` and reports each through `run` as it ends.
     async fn check(&self, request: &CheckRequest, run: &dyn CheckRun);
 
+    /// Whether the checks pass judgement on this file, so that they must not also write it.
+    fn judges(&self, _path: &WsPath) -> bool {
+        false
+    }
+
     /// Current problems in these files, or in all, as short text for an agent.
     async fn diagnostics(&self, paths: &[WsPath], confined: &dyn Confined) -> io::Result<String>;
 }
 
 pub struct CheckRequest {
     pub methods: Vec<Method>,
-    /// Every file that the task's edits leave different, in path order.
+    /// Every file that the agent's edits leave different, in path order.
     pub edited: Vec<WsPath>,
     pub vm_service: Option<String>,
 }
@@ -39,7 +44,7 @@ pub trait CheckRun: Send + Sync {
     /// The real workspace root, for reading.
     fn root(&self) -> &Path;
 
-    /// An edited file's bytes before the task's first edit; `None` if it did not exist.
+    /// An edited file's bytes with this task's edits taken out; `None` if it would not exist.
     fn original(&self, path: &WsPath) -> io::Result<Option<Vec<u8>>>;
 
     /// A boundary on the real workspace. What children write there is the task's, but a change
@@ -50,7 +55,7 @@ pub trait CheckRun: Send + Sync {
     /// Of the tool output folders it has only the files directly in each `.dart_tool`.
     async fn confine_without_edits(&self) -> io::Result<Box<dyn Confined>>;
 
-    /// Names the method that a timeout is recorded against, and shows it as running.
+    /// Shows a method as running until it is reported. A timeout is recorded against it.
     fn begin(&self, method: Method);
 
     fn report(&self, report: Report);

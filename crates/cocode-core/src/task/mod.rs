@@ -4,7 +4,7 @@ mod replay;
 mod spec;
 mod status;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::SystemTime;
 
@@ -36,6 +36,9 @@ pub struct Snapshot {
     pub change: Change,
     pub origin: Origin,
     pub undone: bool,
+    /// The checks wrote it, as pub does a lock file.
+    #[serde(skip)]
+    pub by_checks: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,6 +95,9 @@ pub struct Task {
     /// What the last run of the checks saw.
     #[serde(skip)]
     pub(crate) checked: BTreeMap<WsPath, Option<Hash>>,
+    /// Whether a running app was ever linked to it.
+    #[serde(skip)]
+    pub(crate) linked_app: bool,
     #[serde(skip)]
     pub(crate) open_step: Option<Step>,
 }
@@ -114,6 +120,13 @@ impl Task {
         };
         let files = self.changes_by_path().into_iter().filter(|(_, changes)| differs(changes));
         files.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// [`Self::edited`] without the files that only the checks have written.
+    pub(crate) fn edited_by_agent(&self) -> Vec<WsPath> {
+        let own = self.in_effect().filter(|snapshot| !snapshot.by_checks);
+        let own: BTreeSet<_> = own.map(|snapshot| &snapshot.change.path).collect();
+        self.edited().into_iter().filter(|path| own.contains(path)).collect()
     }
 
     /// The staged changes that a reviewer should see. A rollback withdraws them.

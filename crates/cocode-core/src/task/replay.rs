@@ -28,6 +28,7 @@ impl Task {
             folders: Vec::new(),
             rollbacks: Vec::new(),
             checked: Default::default(),
+            linked_app: false,
             open_step: None,
         }
     }
@@ -102,6 +103,7 @@ impl Task {
             }
             Event::Checked(result) => self.in_round(|round| round.results.push(result)),
             Event::Concern(text) => self.in_round(|round| round.concerns.push(text)),
+            Event::Linked => self.linked_app = true,
             Event::Defect => self.retry_count += 1,
         }
     }
@@ -150,9 +152,10 @@ impl Task {
     }
 
     fn add_snapshots(&mut self, step: &Step, origin: Origin, time: SystemTime) {
+        let by_checks = self.status == Status::Verifying;
         for change in &step.changes {
             // What the checks themselves write does not make their results stale.
-            if self.status == Status::Verifying {
+            if by_checks {
                 self.checked.insert(change.path.clone(), change.result.map(|entry| entry.hash));
             }
             self.snapshots.push(Snapshot {
@@ -162,6 +165,7 @@ impl Task {
                 change: change.clone(),
                 origin,
                 undone: false,
+                by_checks,
             });
         }
         // A step of folders alone comes after the snapshot before it.

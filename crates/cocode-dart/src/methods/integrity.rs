@@ -9,6 +9,7 @@ use crate::finding::{Finding, Kind, Problem};
 use crate::workspace::{Folder, Tree, text};
 
 const SIZE_LIMIT: usize = 32 << 20;
+const NESTING_LIMIT: usize = 2000;
 
 struct Fault {
     position: Option<(u32, u32)>,
@@ -80,6 +81,15 @@ fn fault_at(text: &str, offset: usize, message: impl ToString) -> Fault {
 }
 
 fn dart(text: &str) -> Result<(), Fault> {
+    // The parser's recovery from deep, unclosed nesting takes quadratic time.
+    let depths = text.bytes().scan(0_usize, |depth, byte| {
+        *depth = (*depth + usize::from(b"([{".contains(&byte)))
+            .saturating_sub(b")]}".contains(&byte).into());
+        Some(*depth)
+    });
+    if let Some((offset, _)) = depths.enumerate().find(|(_, depth)| *depth > NESTING_LIMIT) {
+        return Err(fault_at(text, offset, format!("brackets nest over {NESTING_LIMIT} deep")));
+    }
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_dart::LANGUAGE.into()).map_err(|error| fault(None, error))?;
     let tree = parser.parse(text, None).ok_or_else(|| fault(None, "the parser gave up"))?;

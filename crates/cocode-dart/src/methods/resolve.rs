@@ -10,7 +10,7 @@ use crate::site::{Site, Tool};
 use crate::workspace::{Folder, Package};
 
 /// Pub's exit code does not tell a missing network from a misspelt package; only its text does.
-const NETWORK_SIGNS: [&str; 12] = [
+const NETWORK_SIGNS: [&str; 13] = [
     "Got socket error",
     "Got TLS error",
     "Proxy failed to establish tunnel",
@@ -18,6 +18,7 @@ const NETWORK_SIGNS: [&str; 12] = [
     "ClientException",
     "Connection closed",
     "Internal Server Error",
+    "403 Forbidden",
     "Bad Gateway",
     "Service Unavailable",
     "Gateway Timeout",
