@@ -2,10 +2,11 @@
 //! neither a cloned repository nor a confined child can write.
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cocode_core::entry::Hash;
+use cocode_core::ports::Denial;
 use cocode_core::settings::Consent;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,27 @@ pub fn read(workspace: &Workspace) -> Result<Consent> {
         other => other.and_then(|bytes| Ok(serde_json::from_slice::<Stored>(&bytes)?)),
     };
     Ok(stored.with_context(|| format!("cannot read {}; remove it", path.display()))?.consent)
+}
+
+/// Returns what is now allowed. A file that does not exist yet can only be made in a writable
+/// folder, so that is its folder, unless the home folder would be opened with it.
+pub fn allow(workspace: &Workspace, denial: &Denial) -> Result<Denial> {
+    let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+    let is_narrow = |folder: &&Path| {
+        folder.is_dir() && home.as_ref().is_some_and(|home| !home.starts_with(folder))
+    };
+    let allowed = match denial {
+        Denial::Path(path) if !Path::new(path).exists() => {
+            let folder = Path::new(path).parent().filter(is_narrow);
+            Denial::Path(folder.map_or(path.clone(), |folder| folder.display().to_string()))
+        }
+        exact => exact.clone(),
+    };
+    change(workspace, |consent| {
+        consent.allowed.retain(|earlier| *earlier != allowed);
+        consent.allowed.push(allowed.clone());
+    })?;
+    Ok(allowed)
 }
 
 pub fn change(workspace: &Workspace, change: impl FnOnce(&mut Consent)) -> Result<Consent> {

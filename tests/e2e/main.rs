@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod cli;
+mod confinement;
 mod crash;
 mod gate;
 mod history;

@@ -190,6 +190,12 @@ impl TryFrom<String> for WsPath {
     }
 }
 
+impl std::borrow::Borrow<str> for WsPath {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
 impl fmt::Display for WsPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)

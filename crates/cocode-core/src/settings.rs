@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::ports::Level;
+use crate::ports::{Denial, Level};
 
 /// The environment variables of the process that made a request. They may hold keys, so this
 /// has no `Debug` and never reaches the journal.
@@ -197,6 +197,8 @@ pub struct Consent {
     pub trusted: bool,
     /// Children may run with no OS boundary.
     pub open: bool,
+    /// What was denied to a task and then allowed.
+    pub allowed: Vec<Denial>,
 }
 
 /// All that the engine needs to know of whoever starts or resumes a task.

@@ -5,10 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
 use cocode_core::ports::{Boundary, Child, Command, DenialSink, ProcessTree, View};
-use tempfile::TempDir;
 use tokio::runtime::Handle;
 use tokio::sync::{RwLock, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -35,7 +35,8 @@ pub struct Enclosure {
     runtime: Handle,
     closing: CancellationToken,
     /// Each live process tree holds a read lock.
-    trees: Arc<RwLock<TempDir>>,
+    trees: Arc<RwLock<process::Scratch>>,
+    running: Arc<AtomicUsize>,
 }
 
 impl Enclosure {
@@ -45,8 +46,8 @@ impl Enclosure {
         view: View,
         denied: DenialSink,
     ) -> io::Result<Self> {
-        let scratch = process::scratch_folder()?;
-        let temp = dunce::canonicalize(scratch.path())?.join("tmp");
+        let (folder, scratch) = process::scratch_folder()?;
+        let temp = dunce::canonicalize(folder)?.join("tmp");
         std::fs::create_dir(&temp)?;
         let workspace = match &view {
             View::Copy(copy) if wall.is_none() || !Wall::CAN_REDIRECT => copy.clone(),
@@ -61,6 +62,7 @@ impl Enclosure {
             runtime: Handle::current(),
             closing: CancellationToken::new(),
             trees: Arc::new(RwLock::new(scratch)),
+            running: Arc::default(),
         })
     }
 
@@ -105,28 +107,33 @@ impl Boundary for Enclosure {
         let end = self.closing.child_token();
         let (report, ended) = oneshot::channel();
         let process = Box::new(Tree { ended, status: None, _end: end.clone().drop_guard() });
-        let room = self.room.clone();
+        let (room, running) = (self.room.clone(), self.running.clone());
+        running.fetch_add(1, Ordering::SeqCst);
         tokio::spawn(async move {
             let status = started.wait_or_end(end).await;
-            if let Some(room) = room {
-                // The caller may look at the files as soon as it knows the status.
-                let _ = tokio::task::spawn_blocking(move || room.settle()).await;
-            }
+            // The caller may look at the files as soon as it knows the status.
+            let settled = settle(room, running.fetch_sub(1, Ordering::SeqCst) == 1).await;
             drop(alive);
-            let _ = report.send(status);
+            let _ = report.send(settled.and(status));
         });
         Ok(Child { stdin, stdout, stderr, process })
     }
 
+    fn flush(&self) {
+        // Only an idle boundary reports refused writes.
+        let _ = self.room.as_ref().map(|room| room.settle(false));
+    }
+
     async fn close(&self) -> io::Result<()> {
         self.closing.cancel();
-        if let Some(room) = &self.room {
-            room.stop_waiting();
-        }
         let _no_tree_is_left = self.trees.write().await;
-        let Some(room) = self.room.clone() else { return Ok(()) };
-        tokio::task::spawn_blocking(move || room.close()).await?
+        settle(self.room.clone(), true).await
     }
+}
+
+async fn settle(room: Option<Arc<Room>>, idle: bool) -> io::Result<()> {
+    let Some(room) = room else { return Ok(()) };
+    tokio::task::spawn_blocking(move || room.settle(idle)).await?
 }
 
 impl Drop for Enclosure {

@@ -14,6 +14,8 @@ mod policy;
 mod sandbox;
 
 #[cfg(target_os = "linux")]
+mod gated;
+#[cfg(target_os = "linux")]
 mod linux;
 #[cfg(any(target_os = "macos", all(unix, test)))]
 mod seatbelt;

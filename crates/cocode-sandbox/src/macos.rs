@@ -12,7 +12,7 @@ use crate::boundary::Launch;
 use crate::choice::Offer;
 use crate::policy::{Policy, resolved};
 use crate::seatbelt::{Places, profile};
-use crate::unix::{self, Network, Pipes, Started, granted_files};
+use crate::unix::{self, Network, Pipes, Refusals, Started, granted_files};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -74,14 +74,16 @@ impl Room {
         let program = std::mem::replace(&mut launch.program, SANDBOX_EXEC.into());
         launch.args.splice(..0, ["-f".into(), path.into(), program.into()]);
         let network = Network::new(&self.policy, grants, false, self.denied.clone());
-        unix::start(tokio::process::Command::new(unix::own_program()?), launch, Some(network))
+        let refusals = Refusals { files, denied: self.denied.clone() };
+        unix::start(
+            tokio::process::Command::new(unix::own_program()?),
+            launch,
+            Some((network, refusals)),
+        )
     }
 
-    pub fn settle(&self) {}
-
-    pub fn stop_waiting(&self) {}
-
-    pub fn close(&self) -> io::Result<()> {
+    /// Children write the real files, so nothing is ever on its way.
+    pub fn settle(&self, _: bool) -> io::Result<()> {
         Ok(())
     }
 }

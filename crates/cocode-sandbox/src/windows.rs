@@ -18,6 +18,8 @@ use crate::policy::Policy;
 
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
+/// Removes a scratch folder when dropped.
+pub type Scratch = TempDir;
 pub type Pipes = (Option<ChildStdin>, ChildStdout, ChildStderr);
 
 /// `main` calls this first. Windows needs no helper.
@@ -25,12 +27,8 @@ pub fn helper_main() -> Option<ExitCode> {
     None
 }
 
-pub fn runtime_dir() -> PathBuf {
-    std::env::temp_dir().join("cocode")
-}
-
-pub fn scratch_folder() -> io::Result<TempDir> {
-    TempDir::with_prefix("cocode-task-")
+pub fn scratch_folder() -> io::Result<(PathBuf, Scratch)> {
+    TempDir::with_prefix("cocode-task-").map(|folder| (folder.path().to_owned(), folder))
 }
 
 pub struct Started(Box<dyn ChildWrapper>);
@@ -91,11 +89,7 @@ impl Room {
         match *self {}
     }
 
-    pub fn settle(&self) {}
-
-    pub fn stop_waiting(&self) {}
-
-    pub fn close(&self) -> io::Result<()> {
+    pub fn settle(&self, _: bool) -> io::Result<()> {
         match *self {}
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod acp;
 pub mod dart;
+pub mod echo;
 pub mod model;
 pub mod project;
 pub mod puppet;

@@ -1,5 +1,6 @@
 //! `cocode task`
 
+mod allow;
 mod diff;
 mod follow;
 mod json;
@@ -60,6 +61,8 @@ pub enum Command {
         #[arg(value_name = "yes|no", action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
         allow: bool,
     },
+    /// Allow a host or path that a task was denied
+    Allow(allow::Arguments),
     /// Undo a task's edits
     Rollback(rollback::Arguments),
     /// Take back a task's last rollback
@@ -121,6 +124,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Stop(task) => subject(&task)?.order_and_settle(engine::Command::Stop),
         Command::Skip(task) => subject(&task)?.order_and_settle(engine::Command::Skip),
         Command::Answer { task, allow } => subject(&task)?.order(engine::Command::Answer(allow)),
+        Command::Allow(arguments) => allow::run(subject(&arguments.task)?, &arguments),
         Command::Rollback(arguments) => rollback::run(subject(&arguments.task)?, &arguments),
         Command::Redo { task, strategy } => {
             rollback::order(subject(&task)?, engine::Command::Redo(strategy.chosen()))

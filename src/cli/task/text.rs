@@ -48,6 +48,7 @@ pub fn task(view: &TaskView) -> String {
         _ if task.in_effect().next().is_some() => &["diff", "rollback"],
         _ => &[],
     };
+    let next = [next, &["allow"][..usize::from(!task.denials.is_empty())]].concat();
     let rows = [
         ("Status", vec![format!("{}{reason}", phrases::status(task.status))]),
         ("Now", activity(id, &view.activity)),

@@ -156,7 +156,7 @@ impl Scope {
                 !WsPath::new(&file.shown).is_ok_and(|path| staged.contains_key(&path))
             });
         }
-        for (path, entry) in staged {
+        for (path, entry) in staged.iter() {
             if let Some(entry) = entry.filter(|_| path.under(root).starts_with(&start)) {
                 let is_link = entry.kind == Kind::Symlink;
                 files.push(file(

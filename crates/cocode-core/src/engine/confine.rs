@@ -100,6 +100,7 @@ impl Run {
         let entered = async { self.launcher.enter(view?, self.denial_sink()).await };
         let outcome = match entered.await.map(Arc::<dyn Boundary>::from) {
             Ok(boundary) => {
+                self.entered.lock().push(Arc::downgrade(&boundary));
                 opened.send(Ok((boundary.clone(), root))).ok();
                 while tokio::time::timeout(HEARTBEAT, close.cancelled()).await.is_err() {
                     self.engine.ledger.lock().lease.as_ref().map(Lease::heartbeat);

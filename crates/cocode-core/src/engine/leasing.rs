@@ -130,8 +130,9 @@ impl TaskGate {
         }));
         drop(ledger);
         read_only.retain(|path| test_folders.iter().all(|folder| path.below(folder).is_none()));
-        let copies = (!test_folders.is_empty())
-            .then(|| TestCopies::new(&engine.tree, &engine.blobs, test_folders, self.staged()));
+        let copies = (!test_folders.is_empty()).then(|| {
+            TestCopies::new(&engine.tree, &engine.blobs, test_folders, (*self.staged()).clone())
+        });
         let copies = copies.transpose()?;
         let redirects = copies.iter().flat_map(|copies| copies.redirects(root)).collect();
         Ok((

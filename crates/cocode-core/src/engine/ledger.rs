@@ -10,7 +10,6 @@ use tokio::sync::{oneshot, watch};
 
 use super::output::Outputs;
 use super::{Activity, Run};
-use crate::gate::Seen;
 use crate::history::{Event, History, Step, StepError};
 use crate::lease::{Baseline, Lease};
 use crate::locks::{Locks, Resource};
@@ -44,7 +43,6 @@ pub(crate) struct Ledger {
 /// A task that has a run.
 pub(crate) struct Live {
     pub(super) run: Arc<Run>,
-    pub seen: HashMap<WsPath, Seen>,
     pub(super) activity: Activity,
     pub(super) answer: Option<oneshot::Sender<bool>>,
 }

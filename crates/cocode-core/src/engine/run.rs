@@ -1,7 +1,7 @@
 //! One stretch of a task's life, from a start, approval or revision until it needs a person.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
@@ -10,9 +10,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::clock::{Pause, Stopwatch};
 use super::{Engine, Ledger, Waiting};
+use crate::gate::Knowledge;
 use crate::locks::Resource;
 use crate::path::WsPath;
-use crate::ports::{Checker, GateError, Launcher};
+use crate::ports::{Boundary, Checker, GateError, Launcher};
 use crate::settings::Limits;
 use crate::task::TaskId;
 
@@ -30,6 +31,8 @@ pub(crate) struct Run {
     /// Times the agent's silence.
     pub(super) idle: Stopwatch,
     pub(super) boundaries: Mutex<Vec<OpenBoundary>>,
+    pub(super) entered: Mutex<Vec<Weak<dyn Boundary>>>,
+    pub knowledge: Mutex<Knowledge>,
 }
 
 pub(super) struct OpenBoundary {
@@ -45,6 +48,12 @@ pub(super) enum GaveUp {
 impl Run {
     pub(super) fn pause_clocks(&self) -> [Pause; 2] {
         [self.busy.pause(), self.idle.pause()]
+    }
+
+    /// Must not be called with the ledger locked.
+    pub fn flush_boundaries(&self) {
+        let open: Vec<_> = self.entered.lock().iter().filter_map(Weak::upgrade).collect();
+        open.iter().for_each(|boundary| boundary.flush());
     }
 
     /// Blocks, showing what for, until `blocker` finds nothing in the way.

@@ -63,9 +63,11 @@ impl Engine {
             busy: Stopwatch::start(),
             idle: Stopwatch::start(),
             boundaries: Default::default(),
+            entered: Default::default(),
+            knowledge: Default::default(),
         });
-        let (seen, activity, answer) = Default::default();
-        ledger.runs.insert(id, Live { run: run.clone(), seen, activity, answer });
+        let (activity, answer) = Default::default();
+        ledger.runs.insert(id, Live { run: run.clone(), activity, answer });
         ledger.queue.extend(message.is_some().then_some(id));
         if ledger.history.task(id).confinement != Some(run.launcher.level())
             && let Err(error) = ledger.record(id, Event::Confined(run.launcher.level()))

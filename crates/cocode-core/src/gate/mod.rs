@@ -1,33 +1,27 @@
 //! The write gate: path, policy, test protection, lock, freshness, journal, write.
 
+mod knowledge;
 mod plan;
 
-use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use knowledge::Knowledge;
+use knowledge::Seen;
 use parking_lot::MutexGuard;
 use plan::{Plan, Planner};
 
 use crate::engine::{Ledger, Run};
 use crate::entry::{Entry, Hash, Kind, same_content};
 use crate::history::{Change, StepError};
-use crate::os::Stamp;
 use crate::path::WsPath;
-use crate::ports::{Applied, Gate, GateError, Link, LogEntry, Op};
+use crate::ports::{Applied, Gate, GateError, Link, LogEntry, Op, Staged};
 use crate::task::Status;
 use crate::tree::{Node, Tree};
 
 /// Tools hold a file whole in memory, so they read none that is larger.
 const MAX_READ: u64 = 256 << 20;
-
-/// A file as a task last knew it.
-#[derive(Clone, Copy)]
-pub(crate) enum Seen {
-    Content(Option<Hash>),
-    Metadata(Stamp),
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Writer {
@@ -62,26 +56,38 @@ impl TaskGate {
         if open && ledger.is_current(&self.run) { Ok(()) } else { Err(GateError::Closed) }
     }
 
-    fn check_fresh(&self, ledger: &mut Ledger, path: &WsPath) -> Result<(), GateError> {
+    fn check_fresh(&self, path: &WsPath) -> Result<(), GateError> {
         let node = || self.tree().node(path);
-        let fresh = match ledger.live(&self.run).and_then(|live| live.seen.get(path)) {
+        let seen = self.run.knowledge.lock().seen_by(self.writer, path);
+        let fresh = match seen {
             None => true,
-            Some(Seen::Content(hash)) => *hash == self.tree().entry(path)?.map(|entry| entry.hash),
-            Some(Seen::Metadata(stamp)) => matches!(node()?, Node::Leaf(_, now) if now == *stamp),
+            Some(Seen::Content(hash)) => hash == self.tree().entry(path)?.map(|entry| entry.hash),
+            Some(Seen::Metadata(stamp)) => matches!(node()?, Node::Leaf(_, now) if now == stamp),
         };
         if fresh {
             return Ok(());
         }
         if node()? == Node::Absent {
             // There is nothing to read again, so this refusal is the news.
-            self.remember(ledger, path, Seen::Content(None));
+            self.remember(path, Seen::Content(None));
         }
         Err(GateError::Stale(path.clone()))
     }
 
-    fn remember(&self, ledger: &mut Ledger, path: &WsPath, seen: Seen) {
-        if let Some(live) = ledger.live(&self.run) {
-            live.seen.insert(path.clone(), seen);
+    fn remember(&self, path: &WsPath, seen: Seen) {
+        self.run.knowledge.lock().note(self.writer, path, seen);
+    }
+
+    fn renew_staged(&self, ledger: &Ledger) -> Arc<Staged> {
+        let staged = ledger.history.task(self.run.id).staged.values();
+        let staged = staged.map(|change| (change.path.clone(), change.result)).collect();
+        self.run.knowledge.lock().staged.insert(Arc::new(staged)).clone()
+    }
+
+    /// The agent's tools must see what its children have just written.
+    fn catch_up_with_children(&self) {
+        if self.writer == Writer::Agent {
+            self.run.flush_boundaries();
         }
     }
 
@@ -122,7 +128,7 @@ impl TaskGate {
                 ledger.log(self.run.id, LogEntry::Notice(text))?;
                 continue;
             }
-            self.remember(&mut ledger, &path, Seen::Content(base.map(|entry| entry.hash)));
+            self.remember(&path, Seen::Content(base.map(|entry| entry.hash)));
             match result {
                 // It goes first, since a folder may take its place.
                 None => ops.insert(0, Op::Remove { path }),
@@ -149,12 +155,11 @@ impl Gate for TaskGate {
 
     fn read(&self, path: &WsPath) -> Result<Vec<u8>, GateError> {
         let missing = || GateError::NotFound(path.clone());
-        let staged = self.ledger().history.task(self.run.id).staged.get(path).map(|c| c.result);
-        if let Some(entry) = staged {
+        if let Some(entry) = self.staged().get(path) {
             return Ok(self.run.engine.blobs.read(entry.ok_or_else(missing)?.hash)?);
         }
         let Some(mut file) = self.tree().opened(path)? else {
-            self.remember(&mut self.ledger(), path, Seen::Content(None));
+            self.remember(path, Seen::Content(None));
             let is_folder = matches!(self.tree().node(path)?, Node::Folder(_));
             return Err(if is_folder { GateError::IsFolder(path.clone()) } else { missing() });
         };
@@ -164,20 +169,20 @@ impl Gate for TaskGate {
         }
         let mut content = Vec::with_capacity(file.stamp.size as usize);
         file.content.read_to_end(&mut content)?;
-        self.remember(&mut self.ledger(), path, Seen::Content(Some(Hash::of(&content))));
+        self.remember(path, Seen::Content(Some(Hash::of(&content))));
         Ok(content)
     }
 
     fn note_read(&self, path: &WsPath) {
         if let Ok(Node::Leaf(_, stamp)) = self.tree().node(path) {
-            self.remember(&mut self.ledger(), path, Seen::Metadata(stamp));
+            self.remember(path, Seen::Metadata(stamp));
         }
     }
 
-    fn staged(&self) -> BTreeMap<WsPath, Option<Entry>> {
-        let ledger = self.ledger();
-        let staged = ledger.history.task(self.run.id).staged.values();
-        staged.map(|change| (change.path.clone(), change.result)).collect()
+    fn staged(&self) -> Arc<Staged> {
+        self.catch_up_with_children();
+        let known = self.run.knowledge.lock().staged.clone();
+        known.unwrap_or_else(|| self.renew_staged(&self.ledger()))
     }
 
     fn store(&self, content: &mut dyn Read) -> Result<Hash, GateError> {
@@ -202,7 +207,7 @@ impl Gate for TaskGate {
             let protected =
                 path.in_test_folder() && task.must_stage(path, self.tree().entry(path)?);
             if protected || ledger.try_lock(self.run.id, path) {
-                return self.check_fresh(&mut ledger, path);
+                return self.check_fresh(path);
             }
             if !wait {
                 return Err(GateError::Busy(path.clone()));
@@ -212,12 +217,13 @@ impl Gate for TaskGate {
     }
 
     fn apply(&self, ops: Vec<Op>) -> Result<Applied, GateError> {
+        self.catch_up_with_children();
         let id = self.run.id;
         let mut ledger = self.ledger();
         let plan = self.plan_and_lock(&mut ledger, &ops)?;
         for Change { path, .. } in plan.changes.iter().chain(&plan.staged) {
             if !ledger.history.task(id).staged.contains_key(path) {
-                self.check_fresh(&mut ledger, path)?;
+                self.check_fresh(path)?;
             }
         }
         if let Some(step) = plan.step() {
@@ -226,8 +232,11 @@ impl Gate for TaskGate {
                 StepError::Io(error) => GateError::Io(error),
             })?;
         }
-        for Change { path, result, .. } in &plan.changes {
-            self.remember(&mut ledger, path, Seen::Content(result.map(|entry| entry.hash)));
+        for change in &plan.changes {
+            self.run.knowledge.lock().note_written(self.writer, change);
+        }
+        if !plan.staged.is_empty() {
+            self.renew_staged(&ledger);
         }
         plan.move_tool_output(self.tree());
         Ok(Applied { staged: plan.staged.into_iter().map(|change| change.path).collect() })

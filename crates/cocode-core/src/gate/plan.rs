@@ -189,9 +189,14 @@ impl<'a> Planner<'a> {
         let mut must_wait = false;
         if self.file(path)?.now.is_none() {
             if self.folder_mode(path)?.is_some() {
-                return Err(GateError::IsFolder(path.clone()));
+                // A folder that is only still there for its staged deletions goes with them.
+                let empty = self.contents(path)?.is_some_and(|inner| inner.files.is_empty());
+                must_wait = self.task.staged.keys().any(|file| file.below(path).is_some());
+                if !empty || !must_wait {
+                    return Err(GateError::IsFolder(path.clone()));
+                }
             }
-            must_wait = self.check_folders_above(path)?;
+            must_wait |= self.check_folders_above(path)?;
         }
         self.set(path, Some(entry))?.staged |= must_wait;
         Ok(())

@@ -1,9 +1,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::entry::{Entry, Hash};
 use crate::path::{InvalidPath, WsPath};
+
+/// A task's versions of protected files; `None` is a staged deletion.
+pub type Staged = BTreeMap<WsPath, Option<Entry>>;
 
 /// One task's way to the workspace's files, and the only way for it to change them.
 ///
@@ -23,8 +27,8 @@ pub trait Gate: Send + Sync {
     /// Tells the gate that the task is reading the real file as it is now, by other means.
     fn note_read(&self, path: &WsPath);
 
-    /// This task's versions of protected files; `None` is a staged deletion.
-    fn staged(&self) -> BTreeMap<WsPath, Option<Entry>>;
+    /// Cheap enough to call for every lookup.
+    fn staged(&self) -> Arc<Staged>;
 
     /// Stores content for a later [`Op::Put`].
     fn store(&self, content: &mut dyn Read) -> Result<Hash, GateError>;

@@ -71,6 +71,13 @@ pub enum Denial {
     Path(String),
 }
 
+impl Denial {
+    pub fn target(&self) -> &str {
+        let (Self::Host(target) | Self::Path(target)) = self;
+        target
+    }
+}
+
 pub type DenialSink = Arc<dyn Fn(Denial) + Send + Sync>;
 
 #[async_trait]
@@ -79,6 +86,9 @@ pub trait Boundary: Send + Sync {
     fn temp(&self) -> &Path;
 
     fn spawn(&self, command: Command) -> io::Result<Child>;
+
+    /// Blocks until the gate has every file that children have finished writing.
+    fn flush(&self) {}
 
     /// Ends every process that was started here, then hands the gate any write still on its
     /// way. The engine always calls this, also after it has cancelled the work.

@@ -14,8 +14,9 @@ use cocode_core::settings::Environment;
 
 use crate::boundary::Launch;
 use crate::choice::Offer;
+use crate::gated::{Mount, try_mounting};
 use crate::policy::{Policy, find_outside};
-use crate::unix::{self, Network, Pipes, Started, granted_files};
+use crate::unix::{self, Network, Pipes, Refusals, Started, granted_files};
 use mounts::Mounts;
 pub use orphans::{adopt_orphans, end_orphans};
 
@@ -28,12 +29,14 @@ const SUPERVISOR: &str = "/dev/cocode";
 #[derive(Clone)]
 pub struct Wall {
     bwrap: PathBuf,
+    /// Only where FUSE works.
+    fusermount: Option<PathBuf>,
 }
 
 impl Wall {
     pub const CAN_REDIRECT: bool = true;
 
-    pub fn find(root: &Path, env: &Environment, _at_most: Level) -> Offer {
+    pub fn find(root: &Path, env: &Environment, at_most: Level) -> Offer {
         let Some(bwrap) = find_outside(root, env, "bwrap") else {
             return Offer::open(
                 "Install bubblewrap and FUSE: `sudo apt install bubblewrap fuse3`.",
@@ -45,11 +48,16 @@ impl Wall {
                 namespace_step()
             ));
         }
-        Offer { wall: Some(Self { bwrap }), better: None }
+        let (fusermount, better) = match (at_most == Level::Gated).then(|| find_fuse(root, env)) {
+            Some(Ok(fusermount)) => (Some(fusermount), None),
+            Some(Err(step)) => (None, Some(step)),
+            None => (None, None),
+        };
+        Offer { wall: Some(Self { bwrap, fusermount }), better }
     }
 
     pub fn level(&self) -> Level {
-        Level::Leased
+        if self.fusermount.is_some() { Level::Gated } else { Level::Leased }
     }
 
     pub fn room(
@@ -61,10 +69,17 @@ impl Wall {
     ) -> io::Result<Room> {
         let mut workspace = Mounts::default();
         workspace.writable(temp, temp);
+        let mut mount = None;
         match view {
-            View::Gated(_) => return Err(io::ErrorKind::Unsupported.into()),
+            View::Gated(gate) => {
+                let fusermount = self.fusermount.as_ref().ok_or(io::ErrorKind::Unsupported)?;
+                workspace
+                    .writable(mount.insert(Mount::new(gate, fusermount)?).path(), &policy.root);
+            }
             View::Copy(copy) => workspace.writable(&copy, &policy.root),
             View::Direct { read_only, redirects } => {
+                let guarded = read_only.iter().chain(redirects.iter().map(|to| &to.shown_at));
+                workspace.pin_folders_above(guarded, &policy.root);
                 workspace.writable(&policy.root, &policy.root);
                 redirects.iter().for_each(|to| workspace.writable(&to.copy, &to.shown_at));
                 read_only.iter().for_each(|path| workspace.guard(path, &policy.root));
@@ -72,7 +87,7 @@ impl Wall {
         }
         let empty_file = temp.with_file_name("empty");
         std::fs::File::create(&empty_file)?;
-        Ok(Room { bwrap: self.bwrap, policy, workspace, empty_file, denied })
+        Ok(Room { bwrap: self.bwrap, policy, workspace, mount, empty_file, denied })
     }
 }
 
@@ -81,6 +96,7 @@ pub struct Room {
     bwrap: PathBuf,
     policy: Arc<Policy>,
     workspace: Mounts,
+    mount: Option<Mount>,
     empty_file: PathBuf,
     denied: DenialSink,
 }
@@ -90,19 +106,25 @@ impl Room {
         let files = granted_files(&self.policy.files, &launch.program, grants);
         let mut mounts = Mounts::system()?;
         mounts.read_only(&unix::own_program()?, Path::new(SUPERVISOR));
-        mounts.follow(files, &self.policy.root, &self.empty_file);
+        mounts.follow(files.clone(), &self.policy.root, &self.empty_file);
         mounts.append(&self.workspace);
         let mut command = tokio::process::Command::new(&self.bwrap);
         command.args(ISOLATION).args(mounts.into_args()).arg(SUPERVISOR);
         let network = Network::new(&self.policy, grants, true, self.denied.clone());
-        unix::start(command, launch, Some(network))
+        unix::start(
+            command,
+            launch,
+            Some((network, Refusals { files, denied: self.denied.clone() })),
+        )
     }
 
-    pub fn settle(&self) {}
-
-    pub fn stop_waiting(&self) {}
-
-    pub fn close(&self) -> io::Result<()> {
+    /// Hands the gate the writes that are on their way; with `idle`, unfinished ones too.
+    pub fn settle(&self, idle: bool) -> io::Result<()> {
+        match &self.mount {
+            Some(mount) if idle => return mount.commit_all(),
+            Some(mount) => mount.commit_closed(),
+            None => {}
+        }
         Ok(())
     }
 }
@@ -119,6 +141,25 @@ fn try_bubblewrap(bwrap: &Path) -> io::Result<()> {
         WORKS.store(true, Ordering::Relaxed);
     }
     Ok(())
+}
+
+/// The error is the step that would make FUSE work.
+fn find_fuse(root: &Path, env: &Environment) -> Result<PathBuf, String> {
+    let fusermount =
+        find_outside(root, env, "fusermount3").ok_or("Install FUSE: `sudo apt install fuse3`.")?;
+    match std::fs::File::options().read(true).write(true).open("/dev/fuse") {
+        Ok(_) => {}
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            return Err(
+                "Run `sudo modprobe fuse`, or start the container with `--device /dev/fuse`."
+                    .into(),
+            );
+        }
+        Err(_) => return Err("Let users mount FUSE: `sudo chmod 666 /dev/fuse`.".into()),
+    }
+    try_mounting(root, &fusermount).map(|()| fusermount).map_err(|error| {
+        format!("FUSE cannot mount ({error}). It needs Linux 5.6 or later, and a set-user-id fusermount3.")
+    })
 }
 
 fn namespace_step() -> &'static str {

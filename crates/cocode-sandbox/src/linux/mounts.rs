@@ -1,5 +1,6 @@
 //! The file rules as bubblewrap's arguments. A later mount covers an earlier one.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
@@ -75,6 +76,17 @@ impl Mounts {
         self.add("--ro-bind", &[source, shown_at]);
     }
 
+    /// Keeps the folders above `paths` from being moved, which would take those along. No mount
+    /// point can be renamed, even once the workspace's own mount has covered it.
+    pub fn pin_folders_above<'a>(&mut self, paths: impl Iterator<Item = &'a PathBuf>, root: &Path) {
+        let above = paths.flat_map(|path| path.ancestors().skip(1));
+        let folders: BTreeSet<_> = above.filter(|up| up.starts_with(root) && *up != root).collect();
+        if !folders.is_empty() {
+            self.read_only(root, root);
+        }
+        folders.into_iter().for_each(|folder| self.guard(folder, root));
+    }
+
     /// Makes a path in the workspace read-only. Where it is a link, the target is meant.
     pub fn guard(&mut self, path: &Path, root: &Path) {
         let path = resolved(path);
@@ -105,7 +117,7 @@ fn host_sockets() -> impl Iterator<Item = PathBuf> {
     let table = String::from_utf8_lossy(&table);
     let paths = table.lines().filter_map(|line| Some(&line[line.find(" /")? + 1..]));
     let paths = paths.filter(|path| !path.starts_with("/run/")).map(PathBuf::from);
-    let paths: std::collections::BTreeSet<_> = paths.collect();
+    let paths: BTreeSet<_> = paths.collect();
     let is_socket = |path: &PathBuf| path.metadata().is_ok_and(|m| m.file_type().is_socket());
     paths.into_iter().filter(is_socket).map(|path| resolved(&path))
 }

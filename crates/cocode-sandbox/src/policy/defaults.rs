@@ -59,7 +59,7 @@ fn app_folders(env: &Environment) -> Vec<PathBuf> {
 pub fn own_folders(env: &Environment) -> Vec<PathBuf> {
     let settings = app_folders(env).into_iter().map(|folder| folder.join("cocode"));
     let all = settings.chain(env.get("COCODE_HOME").map(PathBuf::from));
-    all.chain([crate::process::runtime_dir()]).map(|path| resolved(&path)).collect()
+    all.chain([cocode_core::engine::runtime_dir()]).map(|path| resolved(&path)).collect()
 }
 
 pub fn hide_secrets(files: &mut FileRules, env: &Environment) {

@@ -78,10 +78,14 @@ impl FileRules {
         })
     }
 
+    /// Only the view decides about the workspace: a rule there would go round the gate.
+    pub fn can_change(&self, path: &Path) -> bool {
+        path.is_absolute() && !self.is_own(path) && !path.starts_with(&self.root)
+    }
+
     fn set(&mut self, path: &Path, access: Access) {
         let path = resolved(path);
-        // Only the view decides about the workspace: a rule there would go round the gate.
-        if path.is_absolute() && !self.is_own(&path) && !path.starts_with(&self.root) {
+        if self.can_change(&path) {
             self.rules.insert(path, access);
         }
     }

@@ -8,6 +8,7 @@ mod hosts;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use cocode_core::ports::Denial;
 use cocode_core::settings::{Caller, Environment, SandboxSettings};
 
 pub use files::{Access, FileRules, resolved};
@@ -38,6 +39,12 @@ impl Policy {
         defaults::open_tool_caches(&mut files, env, root);
         for path in lists.write_exceptions.iter().filter_map(|text| expand(text, env)) {
             files.allow_writing(&path);
+        }
+        for allowed in &caller.consent.allowed {
+            match allowed {
+                Denial::Host(host) => hosts.add([host]),
+                Denial::Path(path) => files.allow_writing(Path::new(path)),
+            }
         }
         let write_exceptions = files.writable().map(Path::to_owned).collect();
         Self { root: root.to_owned(), env: env.clone(), hosts, write_exceptions, files }

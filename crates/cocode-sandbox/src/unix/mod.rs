@@ -1,8 +1,10 @@
 //! Starts a child under the supervisor, and serves its network while it lives.
 
+mod janitor;
 mod lifeline;
 mod placeholder;
 mod proxy;
+mod refusals;
 mod request;
 mod supervisor;
 
@@ -12,36 +14,43 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
-use tempfile::TempDir;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::boundary::Launch;
+pub use janitor::Janitor;
 pub use placeholder::granted_files;
 pub use proxy::Network;
+pub use refusals::Refusals;
 pub use supervisor::helper_main;
 
 /// How long the supervisor gets to end a tree before it is killed itself.
 const PATIENCE: Duration = Duration::from_secs(10);
+const LAST_OUTPUT: Duration = Duration::from_millis(250);
 
+/// Removes a scratch folder when dropped.
+pub type Scratch = Janitor;
 pub type Pipes = (Option<ChildStdin>, ChildStdout, ChildStderr);
 
 pub struct Started {
     supervisor: Child,
     lifeline: tokio::net::UnixStream,
     network: Option<Network>,
-}
-
-pub fn runtime_dir() -> PathBuf {
-    format!("/tmp/cocode-{}", rustix::process::getuid().as_raw()).into()
+    relays: Vec<JoinHandle<()>>,
 }
 
 /// It lies in `/tmp`, which other boundaries cannot see, whatever TMPDIR says.
-pub fn scratch_folder() -> io::Result<TempDir> {
+pub fn scratch_folder() -> io::Result<(PathBuf, Scratch)> {
     let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    tempfile::Builder::new().prefix("cocode-task-").permissions(private).tempdir_in("/tmp")
+    let folder =
+        tempfile::Builder::new().prefix("cocode-task-").permissions(private).tempdir_in("/tmp")?;
+    let janitor =
+        Janitor::new(r#"rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }"#, &[folder.path()])?;
+    Ok((folder.keep(), janitor))
 }
 
 /// This binary, or what an upgrade has put in its place.
@@ -59,8 +68,9 @@ pub fn start_open(launch: Launch) -> io::Result<(Started, Pipes)> {
 pub fn start(
     mut command: Command,
     launch: Launch,
-    network: Option<Network>,
+    wall: Option<(Network, Refusals)>,
 ) -> io::Result<(Started, Pipes)> {
+    let (network, refusals) = wall.unzip();
     let (lifeline, far_end) = UnixStream::pair()?;
     let (child_input, input) = io::pipe()?;
     lifeline::send(&lifeline, child_input.as_fd())?;
@@ -75,16 +85,23 @@ pub fn start(
     let mut supervisor = command.process_group(0).spawn()?;
 
     let piped = supervisor.stdout.take().zip(supervisor.stderr.take());
-    let (stdout, stderr) = piped.expect("both were piped");
+    let (mut stdout, mut stderr) = piped.expect("both were piped");
+    let mut relays = Vec::new();
+    if let Some(refusals) = refusals.map(Arc::new) {
+        let ((out, first), (err, second)) =
+            (refusals.clone().watch(stdout)?, refusals.watch(stderr)?);
+        (stdout, stderr) = (ChildStdout::from_std(out.into())?, ChildStderr::from_std(err.into())?);
+        relays = vec![first, second];
+    }
     lifeline.set_nonblocking(true)?;
     let lifeline = tokio::net::UnixStream::from_std(lifeline)?;
-    Ok((Started { supervisor, lifeline, network }, (stdin, stdout, stderr)))
+    Ok((Started { supervisor, lifeline, network, relays }, (stdin, stdout, stderr)))
 }
 
 impl Started {
     /// Returns once the whole tree is gone, by itself or because `end` was cancelled.
     pub async fn wait_or_end(self, end: CancellationToken) -> io::Result<ExitStatus> {
-        let Self { mut supervisor, lifeline, network } = self;
+        let Self { mut supervisor, lifeline, network, relays } = self;
         let serve = async {
             if let Some(network) = network {
                 network.serve(&lifeline).await;
@@ -92,13 +109,17 @@ impl Started {
             std::future::pending().await
         };
         tokio::select! {
-            status = supervisor.wait() => return status,
+            _ = supervisor.wait() => {}
             () = end.cancelled() => {}
             () = serve => {}
         }
         drop(lifeline);
         if tokio::time::timeout(PATIENCE, supervisor.wait()).await.is_err() {
             supervisor.start_kill()?;
+        }
+        for relay in relays {
+            // So that a denial is recorded before the end is. Unread output must not hold that up.
+            let _ = tokio::time::timeout(LAST_OUTPUT, relay).await;
         }
         supervisor.wait().await
     }

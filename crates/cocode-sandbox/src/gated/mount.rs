@@ -1,0 +1,109 @@
+//! One mount, from its start to its end.
+
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cocode_core::engine::runtime_dir;
+use cocode_core::ports::Gate;
+use fuser::{Config, Filesystem, MountOption, Session};
+
+use super::GatedFiles;
+use super::commit::Scope;
+use super::disk::Disk;
+use super::protocol::Protocol;
+use crate::unix::Janitor;
+
+/// The engine must never look into its own mount: killed meanwhile, it would wait for itself.
+pub struct Mount {
+    files: Arc<GatedFiles>,
+    point: MountPoint,
+}
+
+impl Mount {
+    pub fn new(gate: Arc<dyn Gate>, fusermount: &Path) -> io::Result<Self> {
+        let files = Arc::new(GatedFiles {
+            disk: Disk::new(gate.root())?,
+            gate,
+            state: Default::default(),
+            has_pending: Default::default(),
+            committing: Default::default(),
+            kernel: Default::default(),
+        });
+        let point = MountPoint::new(fusermount)?;
+        let session = point.mount(Protocol::new(files.clone()))?;
+        files.kernel.get_or_init(|| session.notifier());
+        let mount = Self { files: files.clone(), point };
+        std::thread::Builder::new().spawn(move || session.run())?;
+        std::thread::Builder::new().spawn(move || files.commit_as_changes_come())?;
+        Ok(mount)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.point.path
+    }
+
+    /// Hands the gate every file that no one is still writing.
+    pub fn commit_closed(&self) {
+        self.files.commit(&Scope::Closed);
+    }
+
+    /// For when no child is left. Fails if the gate has refused a write that seemed to succeed.
+    pub fn commit_all(&self) -> io::Result<()> {
+        self.files.commit(&Scope::Everything);
+        let refused = std::mem::take(&mut self.files.state.lock().refused);
+        let lost: Vec<_> =
+            refused.iter().take(5).map(|(path, why)| format!("{path} ({why})")).collect();
+        if lost.is_empty() {
+            return Ok(());
+        }
+        Err(io::Error::other(format!("the change was not saved: {}", lost.join(", "))))
+    }
+}
+
+impl Drop for Mount {
+    fn drop(&mut self) {
+        self.files.state.lock().closed = true;
+        self.files.has_pending.notify_all();
+    }
+}
+
+/// It lies beside the engine's socket, where no other task's children can see it.
+struct MountPoint {
+    path: PathBuf,
+    _janitor: Janitor,
+}
+
+impl MountPoint {
+    fn new(fusermount: &Path) -> io::Result<Self> {
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(runtime_dir())?;
+        let path = tempfile::TempDir::with_prefix_in(
+            format!("mount-{}-", std::process::id()),
+            runtime_dir(),
+        )?
+        .keep();
+        let janitor = Janitor::new(r#""$1" -uzq "$2"; rmdir "$2""#, &[fusermount, &path])?;
+        Ok(Self { path, _janitor: janitor })
+    }
+
+    fn mount<F: Filesystem>(&self, filesystem: F) -> io::Result<Session<F>> {
+        let mut config = Config::default();
+        config.mount_options = vec![MountOption::FSName("cocode".to_owned()), MountOption::NoAtime];
+        Session::new(filesystem, &self.path, &config)
+    }
+}
+
+/// Containers and security modules refuse FUSE in too many ways to tell without trying.
+pub fn try_mounting(root: &Path, fusermount: &Path) -> io::Result<()> {
+    struct Empty;
+    impl Filesystem for Empty {}
+    static WORKS: AtomicBool = AtomicBool::new(false);
+    if !WORKS.load(Ordering::Relaxed) {
+        Disk::new(root)?;
+        MountPoint::new(fusermount)?.mount(Empty)?;
+        WORKS.store(true, Ordering::Relaxed);
+    }
+    Ok(())
+}
