@@ -3,6 +3,7 @@
 //! `cargo test --test acceptance -- --tags @AC-02` runs one criterion.
 
 mod agent_steps;
+mod boundary_steps;
 mod file_steps;
 mod task_steps;
 mod world;

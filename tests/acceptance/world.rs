@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use cocode_testkit::echo::EchoServer;
 use cocode_testkit::model::{Api, Hold, ModelServer, Reply};
 use cocode_testkit::project::{Project, Ran};
 use serde_json::Value;
@@ -13,6 +14,7 @@ pub struct World {
     pub project: Project,
     pub model: ModelServer,
     pub tasks: BTreeMap<String, Planned>,
+    pub hosts: BTreeMap<String, EchoServer>,
     /// The result of the user's last command.
     pub last: Ran,
     /// The workspace before the user's last command.
@@ -40,8 +42,8 @@ impl World {
             (Project::new(env!("CARGO_BIN_EXE_cocode")), ModelServer::start([]));
         project.add_agent(&model, Api::Anthropic);
         project.add_agent(&model, Api::OpenAi);
-        let (tasks, last, tree_before) = Default::default();
-        Self { project, model, tasks, last, tree_before }
+        let (tasks, hosts, last, tree_before) = Default::default();
+        Self { project, model, tasks, hosts, last, tree_before }
     }
 
     pub fn planned(&mut self, name: &str) -> &mut Planned {
