@@ -1,7 +1,6 @@
 //! Makes untrusted text safe to show: nothing in it can drive the terminal or reorder what is read.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 /// Replaces control characters and bidi controls with visible marks. Line feeds and tabs stay.
 pub fn visible(text: &str) -> Cow<'_, str> {
@@ -19,18 +18,21 @@ pub(crate) fn is_hidden(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+pub(crate) fn mark_of(c: char) -> String {
+    match c {
+        '\0'..='\x1f' => char::from_u32(u32::from('␀') + u32::from(c)).into_iter().collect(),
+        '\x7f' => "␡".to_owned(),
+        _ => format!("<U+{:04X}>", u32::from(c)),
+    }
+}
+
 fn mark(text: &str, needs_mark: impl Fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(&needs_mark) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        match c {
-            _ if !needs_mark(c) => shown.push(c),
-            '\0'..='\x1f' => shown.extend(char::from_u32(u32::from('␀') + u32::from(c))),
-            '\x7f' => shown.push('␡'),
-            _ => write!(shown, "<U+{:04X}>", u32::from(c)).expect("a String takes any text"),
-        }
+        if needs_mark(c) { shown.push_str(&mark_of(c)) } else { shown.push(c) }
     }
     Cow::Owned(shown)
 }

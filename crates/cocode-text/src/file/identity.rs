@@ -1,0 +1,84 @@
+//! What a file is apart from its bytes, on each OS.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::Path;
+use std::time::SystemTime;
+
+/// Differs whenever a file may have been written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Stamp {
+    length: u64,
+    modified: Option<SystemTime>,
+    /// The inode and its change time, which no program can set back.
+    node: (u64, i64, i64),
+}
+
+impl Stamp {
+    /// Gives nothing if there is no such file.
+    pub fn read(path: &Path) -> io::Result<Option<Self>> {
+        match path.metadata() {
+            Ok(metadata) => Ok(Some(Self::of(&metadata))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) fn of(metadata: &Metadata) -> Self {
+        Self {
+            length: metadata.len(),
+            modified: metadata.modified().ok(),
+            node: os::node(metadata),
+        }
+    }
+}
+
+pub(super) use os::{adopt, sync_folder};
+
+#[cfg(unix)]
+mod os {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    use xattr::FileExt;
+
+    use super::{File, Metadata, Path, io};
+
+    pub fn node(metadata: &Metadata) -> (u64, i64, i64) {
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    }
+
+    /// Gives `new` the owner, mode and attributes of `old`. False if it cannot stand in for it.
+    pub fn adopt(new: &File, old: &File) -> io::Result<bool> {
+        let metadata = old.metadata()?;
+        if metadata.nlink() > 1 || fchown(new, Some(metadata.uid()), Some(metadata.gid())).is_err()
+        {
+            return Ok(false);
+        }
+        new.set_permissions(metadata.permissions())?;
+        let copy = |name| {
+            old.get_xattr(&name).and_then(|value| new.set_xattr(&name, &value.unwrap_or_default()))
+        };
+        Ok(old.list_xattr().into_iter().flatten().map(copy).all(|copied| copied.is_ok()))
+    }
+
+    /// Makes a rename durable where the file system can; some network ones cannot.
+    pub fn sync_folder(folder: &Path) {
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+}
+
+#[cfg(not(unix))]
+mod os {
+    use super::{File, Metadata, Path, io};
+
+    pub fn node(_: &Metadata) -> (u64, i64, i64) {
+        (0, 0, 0)
+    }
+
+    /// Links and access lists cannot be read here without unsafe code, so the old file is kept.
+    pub fn adopt(_: &File, _: &File) -> io::Result<bool> {
+        Ok(false)
+    }
+
+    pub fn sync_folder(_: &Path) {}
+}
