@@ -5,4 +5,5 @@ pub mod dart;
 pub mod echo;
 pub mod model;
 pub mod project;
+pub mod pty;
 pub mod puppet;

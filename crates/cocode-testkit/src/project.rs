@@ -11,6 +11,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::model::{Api, ModelServer};
+use crate::pty::{Program, Pty};
 
 /// Only a broken test waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -118,6 +119,24 @@ impl Project {
 
     pub fn cocode(&self, arguments: &[&str]) -> Ran {
         run(self.command(&self.binary).args(arguments))
+    }
+
+    /// The TUI in the workspace and with its environment, ready to start.
+    pub fn tui_program(&self, arguments: &[&str]) -> Program {
+        let program = Program::new(&self.binary, &self.root, &self.home);
+        let program =
+            self.env.iter().fold(program, |program, (name, value)| program.env(name, value));
+        arguments.iter().fold(program, Program::arg)
+    }
+
+    /// Starts the TUI and waits for its first frame.
+    #[track_caller]
+    pub fn tui(&self, arguments: &[&str]) -> Pty {
+        let mut pty = self.tui_program(arguments).start();
+        pty.wait_until("a first frame", |screen| {
+            screen.alternate_screen() && !screen.contents().trim().is_empty()
+        });
+        pty
     }
 
     /// A shell line of the person's, which must succeed.
