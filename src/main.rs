@@ -1,8 +1,10 @@
 //! The one binary: the TUI, the command line, the engine, and the helper inside a boundary.
 
+mod app;
 mod cli;
 mod config;
 mod phrases;
+mod ui;
 mod wiring;
 mod workspace;
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Error, Result, anyhow};
 use cocode_core::settings::Settings;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
@@ -17,22 +17,46 @@ const WORDS: [&str; 2] = ["kind", "level"];
 /// A later file adds to these lists.
 const ADDED_TO: [&str; 2] = ["allowed_hosts", "write_exceptions"];
 
+/// The table that only the TUI reads.
+const EDITOR: &str = "editor";
+/// These keys of that table may also stand outside it.
+const ALSO_AT_TOP: [&str; 2] = ["theme", "keymap"];
+
 pub struct File {
     path: PathBuf,
     text: String,
+}
+
+/// The editor's settings. A mistake among the engine's does not matter here, nor the reverse.
+pub fn editor<T: DeserializeOwned + Default>(files: &[File]) -> Result<T> {
+    let (mut merged, mut settings) = (DeTable::new(), T::default());
+    for file in files {
+        let mut own = file.table()?;
+        merge(&mut merged, take_editors(&mut own));
+        settings = file.deserialize(&merged)?;
+    }
+    Ok(settings)
+}
+
+fn take_editors<'a>(table: &mut DeTable<'a>) -> DeTable<'a> {
+    let is_table = table.get(EDITOR).is_some_and(|value| value.get_ref().is_table());
+    let mut taken = match is_table.then(|| table.remove(EDITOR)).flatten().map(Spanned::into_inner)
+    {
+        Some(DeValue::Table(own)) => own,
+        _ => DeTable::new(),
+    };
+    taken.extend(ALSO_AT_TOP.iter().filter_map(|key| table.remove_entry(*key)));
+    taken
 }
 
 /// Later files win, key by key.
 pub fn settings(files: &[File]) -> Result<Settings> {
     let (mut merged, mut settings) = (DeTable::new(), Settings::default());
     for file in files {
-        let own = DeTable::parse(&file.text)
-            .map_err(|error| file.error(error.span(), error.message()))?;
-        let own = ignoring_case(own.into_inner(), false);
+        let mut own = file.table()?;
+        take_editors(&mut own);
         merge(&mut merged, own.clone());
-        // All that came before was sound, so a new error lies in this file.
-        settings = Settings::deserialize(Deserializer::from(Spanned::new(0..0, merged.clone())))
-            .map_err(|error| file.error(error.span(), error.message()))?;
+        settings = file.deserialize(&merged)?;
         for (name, agent) in &settings.agents {
             if let Err(invalid) = cocode_agent::validate(agent) {
                 let table = own.get("agents").and_then(|agents| agents.get_ref().get(name));
@@ -55,6 +79,18 @@ impl File {
             }
         };
         Ok(Self { path, text })
+    }
+
+    fn table(&self) -> Result<DeTable<'_>> {
+        let table = DeTable::parse(&self.text)
+            .map_err(|error| self.error(error.span(), error.message()))?;
+        Ok(ignoring_case(table.into_inner(), false))
+    }
+
+    /// All that came before this file was sound, so a new error lies in it.
+    fn deserialize<T: DeserializeOwned>(&self, merged: &DeTable) -> Result<T> {
+        T::deserialize(Deserializer::from(Spanned::new(0..0, merged.clone())))
+            .map_err(|error| self.error(error.span(), error.message()))
     }
 
     fn error(&self, span: Option<Range<usize>>, message: &str) -> Error {
@@ -134,6 +170,14 @@ mod tests {
     fn a_file_reads_the_same_as_people_save_it() {
         let saved = "\u{feff}\r\n[Agents.Local]\r\nKIND = \"OpenAI\"\r\n\r\nModel = \"m\"\r\n";
         assert_eq!(read(&[saved]).unwrap(), read(&[LOCAL]).unwrap());
+    }
+
+    #[test]
+    fn the_editor_and_the_engine_share_a_file() {
+        let text = format!("Theme = \"light\"\n{LOCAL}[Editor]\nkeymap = \"vim\"");
+        assert_eq!(read(&[&text]).unwrap(), read(&[LOCAL]).unwrap());
+        let own: toml::Table = editor(&[File { path: "a".into(), text }]).unwrap();
+        assert_eq!(own, "theme = 'light'\nkeymap = 'vim'".parse().unwrap());
     }
 
     #[test]

@@ -10,6 +10,7 @@ use cocode_core::path::STATE_DIR;
 use cocode_core::settings::Settings;
 use etcetera::BaseStrategy;
 use file::File;
+use serde::de::DeserializeOwned;
 
 use crate::workspace::Workspace;
 
@@ -34,7 +35,15 @@ pub fn workspace_file(workspace: &Workspace) -> PathBuf {
 }
 
 pub fn load(workspace: &Workspace, trusted: bool) -> Result<Settings> {
+    file::settings(&files(workspace, trusted)?)
+}
+
+pub fn load_editor<T: DeserializeOwned + Default>(workspace: &Workspace) -> Result<T> {
+    let trusted = workspace_file(workspace).exists() && consent::read(workspace)?.trusted;
+    file::editor(&files(workspace, trusted)?)
+}
+
+fn files(workspace: &Workspace, trusted: bool) -> Result<Vec<File>> {
     let paths = [Some(user_file(workspace)), trusted.then(|| workspace_file(workspace))];
-    let files = paths.into_iter().flatten().map(File::read).collect::<Result<Vec<_>>>()?;
-    file::settings(&files)
+    paths.into_iter().flatten().map(File::read).collect()
 }

@@ -1,0 +1,44 @@
+//! The one table of what a key or the palette can do. Help and the key reference come from it.
+
+use super::{App, dialog, editor, palette, panes, settings, terminal, tree};
+
+const TABLES: &[&[Action]] = &[
+    palette::ACTIONS,
+    panes::ACTIONS,
+    settings::ACTIONS,
+    editor::FILE_ACTIONS,
+    editor::TAB_ACTIONS,
+    editor::EDIT_ACTIONS,
+    editor::CURSOR_ACTIONS,
+    editor::find::ACTIONS,
+    tree::ACTIONS,
+    terminal::ACTIONS,
+    dialog::ACTIONS,
+];
+
+pub struct Action {
+    /// What keymaps call it.
+    pub name: &'static str,
+    pub description: &'static str,
+    pub run: fn(&mut App),
+    pub is_in_palette: bool,
+}
+
+impl Action {
+    pub const fn new(name: &'static str, description: &'static str, run: fn(&mut App)) -> Self {
+        Self { name, description, run, is_in_palette: true }
+    }
+
+    /// An action that makes sense only on a key, such as moving down a list.
+    pub const fn key(name: &'static str, description: &'static str, run: fn(&mut App)) -> Self {
+        Self { name, description, run, is_in_palette: false }
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Action> {
+    TABLES.iter().copied().flatten()
+}
+
+pub fn named(name: &str) -> Option<&'static Action> {
+    all().find(|action| action.name == name)
+}

@@ -1,0 +1,98 @@
+//! The terminal that cocode runs in: its modes, its signals and its clipboard.
+
+pub mod clipboard;
+mod os;
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::io::{self, Write};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::{execute, terminal};
+use ratatui::layout::Size;
+
+use super::App;
+use super::events::Sender;
+use crate::ui::Screen;
+
+/// The alternate screen, no wrapping, bracketed paste and focus reports.
+const MODES_ON: &str = "\x1b[?1049h\x1b[?7l\x1b[?2004h\x1b[?1004h";
+/// Also ends a frame that was cut short, and resets the colours and the cursor.
+const MODES_OFF: &str =
+    "\x1b[?2026l\x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[m\x1b[0 q\x1b[?25h\x1b[?1049l";
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Quit,
+    Signal(i32),
+}
+
+/// What the event loop is to do with the terminal before the next frame.
+#[derive(Default)]
+pub struct Requests {
+    pub exit: Option<Exit>,
+    pub suspend: bool,
+    pub repaint: bool,
+    clipboard: clipboard::Clipboard,
+}
+
+pub fn size() -> io::Result<Size> {
+    terminal::size().map(Size::from)
+}
+
+pub fn enter() -> io::Result<()> {
+    terminal::enable_raw_mode()?;
+    io::stdout().write_all(MODES_ON.as_bytes())?;
+    os::set_input_modes(true)
+}
+
+/// Does all it can, also when the terminal is gone.
+pub fn leave() {
+    let _ = os::set_input_modes(false);
+    let _ = io::stdout().write_all(MODES_OFF.as_bytes()).and_then(|()| io::stdout().flush());
+    let _ = terminal::disable_raw_mode();
+}
+
+/// Starts the threads that wait for keys and signals.
+pub fn listen(sender: &Sender) -> io::Result<()> {
+    os::listen_for_signals(sender.clone())?;
+    let sender = sender.clone();
+    thread::spawn(move || {
+        while crossterm::event::read().is_ok_and(|event| sender.send_input(event)) {}
+        sender.send(|app| _ = app.host.exit.get_or_insert(Exit::Signal(1)));
+    });
+    Ok(())
+}
+
+/// Makes a panic on any thread end the event loop, so that the report shows on a sane terminal.
+pub fn catch_panics(sender: &Sender) -> Arc<OnceLock<String>> {
+    let (report, sender) = (Arc::new(OnceLock::new()), sender.clone());
+    let first = report.clone();
+    std::panic::set_hook(Box::new(move |panic| {
+        let trace =
+            Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
+        first.get_or_init(|| {
+            trace.map_or_else(|| panic.to_string(), |trace| format!("{panic}\n{trace}"))
+        });
+        sender.send(|app| app.host.exit = Some(Exit::Quit));
+    }));
+    report
+}
+
+pub fn carry_out(app: &mut App, screen: &mut Screen) -> io::Result<()> {
+    if let Some(text) = app.host.clipboard.take_unsent() {
+        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?;
+    }
+    if std::mem::take(&mut app.host.suspend) {
+        leave();
+        os::suspend()?;
+        enter()?;
+        app.panes.size = size()?;
+        app.host.repaint = true;
+    }
+    if std::mem::take(&mut app.host.repaint) {
+        screen.forget();
+    }
+    Ok(())
+}

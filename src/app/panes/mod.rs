@@ -1,0 +1,158 @@
+//! The panes: what each is called, where it goes, and which module serves it.
+
+mod arrangement;
+
+use ratatui::layout::{Position, Rect};
+use serde::{Deserialize, Serialize};
+use unicode_width::UnicodeWidthStr;
+
+pub use self::arrangement::{Panes, Slot};
+use super::actions::Action;
+use super::input::Input;
+use super::{App, editor, terminal, tree};
+
+pub const ACTIONS: &[Action] = &[
+    Action::new("pane.next", "Focus the next pane", |app| app.focus(app.panes.neighbour(1))),
+    Action::new("pane.previous", "Focus the previous pane", |app| {
+        app.focus(app.panes.neighbour(-1))
+    }),
+    Action::new("pane.editor", "Focus the editor", |app| app.focus(Pane::Editor)),
+    Action::new("pane.tree", "Focus the file tree, or go back to the editor", |app| {
+        toggle(app, Pane::Tree)
+    }),
+    Action::new("pane.terminal", "Focus the terminal, or go back to the editor", |app| {
+        toggle(app, Pane::Terminal)
+    }),
+    Action::new("pane.toggle_tree", "Show or hide the file tree", |app| {
+        app.panes.toggle(Pane::Tree)
+    }),
+    Action::new("pane.hide", "Hide the focused pane", |app| app.panes.hide(app.panes.focused())),
+    Action::new("pane.zoom", "Zoom the focused pane, or end the zoom", |app| {
+        app.panes.is_zoomed ^= true
+    }),
+    Action::new("pane.grow", "Grow the focused pane", |app| app.panes.grow(1)),
+    Action::new("pane.shrink", "Shrink the focused pane", |app| app.panes.grow(-1)),
+];
+
+/// An action's name, and the word or two that the status line shows beside its key.
+pub type Hint = (&'static str, &'static str);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pane {
+    Tree,
+    Editor,
+    Terminal,
+}
+
+impl Pane {
+    /// In the order of their titles within a slot.
+    const ALL: &[Self] = &[Self::Tree, Self::Editor, Self::Terminal];
+
+    pub fn slot(self) -> Slot {
+        match self {
+            Self::Tree => Slot::Left,
+            Self::Editor => Slot::Centre,
+            Self::Terminal => Slot::Bottom,
+        }
+    }
+
+    /// Shown above the pane. A pane in the centre draws its own.
+    fn title(self, app: &App) -> String {
+        match self {
+            Self::Tree => super::shown_name(&app.workspace),
+            Self::Editor => String::new(),
+            Self::Terminal => app.terminals.title(),
+        }
+    }
+
+    /// The sections of the keymap that apply in the pane, the most particular first.
+    pub fn contexts(self) -> &'static [&'static str] {
+        match self {
+            Self::Tree => &["tree", "global", "always"],
+            Self::Editor => &["editor", "global", "always"],
+            Self::Terminal => &["terminal", "always"],
+        }
+    }
+
+    /// The most useful first: the last are dropped when the line is short.
+    pub fn hints(self) -> &'static [Hint] {
+        match self {
+            Self::Tree => &[
+                ("tree.open", "open"),
+                ("tree.create", "new"),
+                ("tree.rename", "rename"),
+                ("tree.delete", "delete"),
+            ],
+            Self::Editor => &[
+                ("file.save", "save"),
+                ("find.open", "find"),
+                ("pane.terminal", "terminal"),
+                ("app.quit", "quit"),
+            ],
+            Self::Terminal => &[("pane.next", "next pane"), ("terminal.page_up", "scroll")],
+        }
+    }
+
+    pub(super) fn on_focus(self, app: &mut App) {
+        if self == Self::Terminal {
+            terminal::start_if_none(app);
+        }
+    }
+
+    pub(super) fn on_input(self, app: &mut App, input: Input) {
+        match self {
+            Self::Tree => tree::on_input(app, input),
+            Self::Editor => editor::on_input(app, input),
+            Self::Terminal => terminal::on_input(app, input),
+        }
+    }
+
+    /// Runs before each frame that shows the pane, to scroll or resize what is in it.
+    pub(super) fn prepare(self, app: &mut App, area: Rect) {
+        match self {
+            Self::Tree => app.tree.prepare(area),
+            Self::Editor => editor::prepare(app, area),
+            Self::Terminal => app.terminals.prepare(area),
+        }
+    }
+}
+
+/// What is under the mouse.
+#[derive(Clone, Copy)]
+pub enum Target {
+    Body(Pane),
+    Title(Pane),
+    Edge(Slot),
+}
+
+/// The row above `body`, which holds the titles of `pane` and of those that share its slot.
+pub fn title_row(pane: Pane, body: Rect) -> Rect {
+    Rect { y: body.y.saturating_sub(1), height: u16::from(pane.slot() != Slot::Centre), ..body }
+}
+
+pub fn titles(app: &App, pane: Pane, body: Rect) -> Vec<(Pane, String, Rect)> {
+    let row = title_row(pane, body);
+    let mut x = row.x;
+    let place = |&other: &Pane| {
+        let title = format!(" {} ", other.title(app));
+        let area = Rect { x, width: title.width().min(row.width.into()) as u16, ..row };
+        x = area.right();
+        (other, title, area.intersection(row))
+    };
+    Pane::ALL.iter().filter(|other| other.slot() == pane.slot()).map(place).collect()
+}
+
+pub(super) fn target_at(app: &App, position: Position) -> Option<Target> {
+    app.panes.areas().into_iter().find_map(|(pane, body)| {
+        let title = titles(app, pane, body).into_iter().find(|title| title.2.contains(position));
+        let on_edge = app.panes.edge(pane, body).contains(position);
+        (title.map(|title| Target::Title(title.0)))
+            .or(on_edge.then_some(Target::Edge(pane.slot())))
+            .or(body.contains(position).then_some(Target::Body(pane)))
+    })
+}
+
+pub fn toggle(app: &mut App, pane: Pane) {
+    app.focus(if app.panes.focused() == pane { Pane::Editor } else { pane });
+}

@@ -1,0 +1,149 @@
+//! The rows of a view. The work grows with the cells on screen and with nothing else.
+
+use std::ops::Range;
+
+use cocode_text::syntax::Span;
+use cocode_text::{Row, Shape, Strip, Text};
+use ratatui::layout::{Position, Rect};
+use ratatui::style::Style;
+
+use crate::app::App;
+use crate::app::editor::{Document, View};
+use crate::ui::{Canvas, Role};
+
+/// How far from the caret a matching bracket is looked for on each frame.
+const BRACKET_REACH: usize = 1 << 14;
+
+pub fn draw(app: &App, view: &View, is_active: bool, canvas: &mut Canvas) {
+    let (theme, document) = (&app.theme, app.editor.document_of(view));
+    let (Some(first), Some(last)) = (view.rows.first(), view.rows.last()) else { return };
+    let (text, primary) = (document.text(), view.selection.primary());
+    let near = first.start.max(primary.head.saturating_sub(BRACKET_REACH))
+        ..last.end.min(primary.head + BRACKET_REACH);
+    let brackets = document.brackets_at(primary.head, near).filter(|_| is_active);
+    let search = app.editor.search.as_ref().filter(|_| app.editor.shows_matches);
+    canvas.set_cursor(view.area.as_position());
+
+    let mut indentation = 0;
+    for (index, (area, row)) in view.area.rows().zip(&view.rows).enumerate() {
+        let strip = view.layout.strip(text, row, view.left, area.width.into());
+        let line = Line { view, area, strip: &strip };
+        // At a wrap, a caret belongs to the later row.
+        let wraps = view.rows.get(index + 1).is_some_and(|next| next.start == row.end);
+        let holds = |offset: usize| (row.start..row.end + usize::from(!wraps)).contains(&offset);
+        if is_active && primary.is_empty() && holds(primary.head) {
+            canvas.tint(area, theme[Role::CurrentLine]);
+        }
+        line.write(app, document.colours.spans_from(strip.range().start), canvas);
+        indentation = guide_depth(document, row, &strip, indentation);
+        line.draw_guides(
+            indentation,
+            document.conventions.indent.len(),
+            theme[Role::Guide],
+            canvas,
+        );
+
+        let start = strip.range().start;
+        for found in search.iter().flat_map(|pattern| pattern.matches_in(strip.text())) {
+            canvas.tint(line.cells(start + found.start..start + found.end), theme[Role::Match]);
+        }
+        for bracket in brackets.into_iter().flatten().filter(|bracket| row.contains(bracket)) {
+            canvas.tint(line.cells(bracket..bracket + 1), theme[Role::Bracket]);
+        }
+        for cursor in view.selection.within(&strip.range()) {
+            if !cursor.is_empty() {
+                canvas.tint(line.cells(cursor.range()), theme[Role::Selection]);
+            }
+            let Some(caret) = line.caret(cursor.head).filter(|_| holds(cursor.head)) else {
+                continue;
+            };
+            if *cursor == primary {
+                canvas.set_cursor(caret);
+            } else {
+                canvas.tint(Rect::new(caret.x, caret.y, 1, 1), theme[Role::Cursor]);
+            }
+        }
+    }
+}
+
+/// The row's leading spaces. An empty row carries on the guides of the row above.
+fn guide_depth(document: &Document, row: &Row, strip: &Strip, above: usize) -> usize {
+    if row.is_empty() {
+        let text = document.text();
+        let next = text.skip_forward(row.end, |c| matches!(c, '\r' | '\n'));
+        return above.min(text.chars_after(next).take(above).take_while(|&c| c == ' ').count());
+    }
+    strip
+        .text()
+        .bytes()
+        .take_while(|&byte| byte == b' ' && strip.range().start == row.start)
+        .count()
+}
+
+/// One row of text on one row of the screen.
+struct Line<'a> {
+    view: &'a View,
+    area: Rect,
+    strip: &'a Strip<'a>,
+}
+
+impl Line<'_> {
+    fn write(&self, app: &App, mut spans: &[Span], canvas: &mut Canvas) {
+        let (left, cells) = (self.view.left, canvas.row(self.area));
+        for glyph in self.strip.glyphs().skip_while(|glyph| glyph.column < left) {
+            let Some(cells) = cells.get_mut(glyph.column - left..glyph.column - left + glyph.width)
+            else {
+                break;
+            };
+            match &glyph.shape {
+                Shape::Tab | Shape::Text(" ") => {}
+                Shape::Mark(mark) => {
+                    for (cell, c) in cells.iter_mut().zip(mark.chars()) {
+                        cell.set_char(c).set_style(app.theme[Role::Mark]);
+                    }
+                }
+                Shape::Text(grapheme) => {
+                    while let [passed, rest @ ..] = spans
+                        && passed.range.end <= glyph.offset
+                    {
+                        spans = rest;
+                    }
+                    cells[0].set_symbol(grapheme);
+                    if let Some(span) =
+                        spans.first().filter(|span| span.range.start <= glyph.offset)
+                    {
+                        cells[0].set_style(app.theme[span.highlight.into()]);
+                    }
+                }
+            }
+        }
+    }
+
+    fn draw_guides(&self, depth: usize, step: usize, style: Style, canvas: &mut Canvas) {
+        let cells = canvas.row(self.area);
+        for column in
+            (0..depth).step_by(step.max(2)).filter_map(|column| column.checked_sub(self.view.left))
+        {
+            if let Some(cell) = cells.get_mut(column) {
+                cell.set_symbol("│").set_style(style);
+            }
+        }
+    }
+
+    /// The cells that show `range`, and one more if it goes on past the end of the row.
+    fn cells(&self, range: Range<usize>) -> Rect {
+        let x = |column: usize| {
+            column.saturating_sub(self.view.left).min(self.area.width.into()) as u16
+        };
+        let start = x(self.strip.column_of(range.start));
+        let end =
+            x(self.strip.column_of(range.end) + usize::from(range.end > self.strip.range().end));
+        Rect { x: self.area.x + start, width: end - start, ..self.area }
+    }
+
+    fn caret(&self, offset: usize) -> Option<Position> {
+        let x = self.strip.column_of(offset).checked_sub(self.view.left)?;
+        let is_shown = x < usize::from(self.area.width) && offset >= self.strip.range().start;
+        is_shown.then(|| Position::new(self.area.x + x as u16, self.area.y))
+    }
+}

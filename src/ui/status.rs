@@ -1,0 +1,67 @@
+//! The bottom line: where the caret is, or a message, and the keys that matter now.
+
+use cocode_text::Text;
+use ratatui::layout::Rect;
+use unicode_width::UnicodeWidthStr;
+
+use super::{Canvas, Role};
+use crate::app::editor::Content;
+use crate::app::panes::Hint;
+use crate::app::{App, input};
+
+/// Shown in every pane, before the pane's own.
+const ALWAYS: &[Hint] = &[("app.palette", "commands")];
+
+pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
+    let theme = &app.theme;
+    canvas.fill(area, theme[Role::Status]);
+    let mut room = area;
+    for (text, role) in facts(app) {
+        room = canvas.text(room, &format!(" {text} "), theme[role]);
+    }
+
+    let own =
+        app.dialog.as_ref().map_or_else(|| app.panes.focused().hints(), |dialog| dialog.hints());
+    let mut spare = usize::from(room.width);
+    let hints: Vec<_> = (ALWAYS.iter().chain(own))
+        .filter_map(|(action, label)| Some((app.keymap.key(input::contexts(app), action)?, label)))
+        .map(|(key, label)| (format!(" {key}"), format!(" {label} ")))
+        .take_while(|(key, label)| {
+            spare.checked_sub(key.width() + label.width()).map(|left| spare = left).is_some()
+        })
+        .collect();
+    for (key, label) in hints.iter().rev() {
+        room = canvas.text_right(room, label, theme[Role::Muted]);
+        room = canvas.text_right(room, key, theme[Role::Accent]);
+    }
+}
+
+fn facts(app: &App) -> Vec<(String, Role)> {
+    let mut facts = Vec::new();
+    if let Some(message) = &app.message {
+        facts.push((
+            message.text.clone(),
+            if message.is_error { Role::Error } else { Role::Status },
+        ));
+        return facts;
+    }
+    if let Some((view, document)) = app.editor.view().zip(app.editor.document())
+        && document.content == Content::Text
+    {
+        let (line, character) = document.text().position_of(view.selection.primary().head);
+        facts.push((format!("{}:{}", line + 1, character + 1), Role::Status));
+        if let count @ 2.. = view.selection.cursors().len() {
+            facts.push((format!("{count} cursors"), Role::Accent));
+        }
+        // Only what is not the usual takes room.
+        let (conventions, encoding) = (&document.conventions, document.encoding);
+        let notes = [
+            Some(conventions.language.name()),
+            Some(encoding.name()).filter(|&name| name != "UTF-8"),
+            encoding.bom.then_some("BOM"),
+            (conventions.line_ending == "\r\n").then_some("CRLF"),
+        ];
+        facts.extend(notes.into_iter().flatten().map(|note| (note.to_owned(), Role::Muted)));
+    }
+    facts
+}
