@@ -1,5 +1,6 @@
 //! The words for a task's state, shared by the command line and the TUI.
 
+use cocode_core::contract::{Assessment, Criterion, Standing};
 use cocode_core::history::Change;
 use cocode_core::ports::Denial;
 use cocode_core::task::{Approval, Backend, Status, Task};
@@ -44,6 +45,16 @@ pub fn check(result: &CheckResult) -> String {
         Outcome::Failed(class) => class.describe().into(),
     };
     format!("{} {words}", result.method.name())
+}
+
+/// `PASS`, or `BLOCK` and the ids that block.
+pub fn verdict(assessment: &Assessment) -> String {
+    format!("{} {}", assessment.verdict(), assessment.blocking_ids().join(", ")).trim_end().into()
+}
+
+pub fn criterion(standing: &Standing) -> String {
+    let Criterion { id, title, priority, .. } = standing.criterion;
+    format!("{id} {title} ({}): {}", priority.name(), standing.reason())
 }
 
 pub fn change_mark(change: &Change) -> char {

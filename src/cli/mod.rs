@@ -7,7 +7,7 @@ mod task;
 mod trust;
 mod tui;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -53,6 +53,13 @@ struct Context {
     folder: PathBuf,
     workspace: Workspace,
     output: Output,
+}
+
+impl Context {
+    /// A path that the user gave, as short as they gave it.
+    fn path(&self, given: &Path) -> PathBuf {
+        if self.folder == Path::new(".") { given.to_owned() } else { self.folder.join(given) }
+    }
 }
 
 pub fn main() -> ExitCode {

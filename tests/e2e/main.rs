@@ -4,6 +4,7 @@
 
 mod cli;
 mod confinement;
+mod contracts;
 mod crash;
 mod gate;
 mod history;

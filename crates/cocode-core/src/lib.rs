@@ -4,6 +4,7 @@
 //! write gate and becomes a *snapshot* in the task's *journal*, which is the only source
 //! of task state. This crate knows no terminal, HTTP or Dart: those arrive through [`ports`].
 
+pub mod contract;
 pub mod diff;
 pub mod engine;
 pub mod entry;

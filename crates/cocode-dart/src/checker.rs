@@ -6,11 +6,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use cocode_core::path::WsPath;
-use cocode_core::ports::{CheckRequest, CheckRun, Checker, Confined};
+use cocode_core::ports::{CheckRequest, CheckRun, Checker, CommandReport, Confined};
 use cocode_core::settings::{Caller, Environment};
+use cocode_core::verification::Method;
 
-use crate::finding::list;
-use crate::methods::analyze;
+use crate::blame;
+use crate::caches::Caches;
+use crate::finding::{Finding, list};
+use crate::methods::resolve::resolve;
+use crate::methods::{analyze, configured};
 use crate::round::Round;
 use crate::sdk::find_sdk;
 use crate::site::{Site, Sources, Toolchain};
@@ -70,6 +74,28 @@ impl Checker for DartChecker {
 
     fn judges(&self, path: &WsPath) -> bool {
         [".dart", ".yaml"].iter().any(|ending| path.name().ends_with(ending))
+    }
+
+    async fn prepare_commands(&self, confined: &dyn Confined) -> io::Result<()> {
+        let (tools, sources) = (self.toolchain(), self.sources().await);
+        let mut packages: Vec<_> = sources.packages.iter().collect();
+        Caches::of(&self.root, tools.cache.as_deref(), &packages).discard_unsealed()?;
+        // Pub writes its configuration anew. A command that needs a package that does not resolve
+        // will say so itself.
+        packages.retain(|package| package.resolver.under(&self.root).join(".dart_tool").is_dir());
+        let resolved = &Default::default();
+        resolve(&Site { confined, sources: &sources, tools: &tools, resolved }, &packages).await;
+        Ok(())
+    }
+
+    async fn command(&self, line: &str, confined: &dyn Confined) -> CommandReport {
+        let (tools, sources) = (&self.toolchain(), &self.sources().await);
+        let site = Site { confined, sources, tools, resolved: &Default::default() };
+        let finding = configured::shell(&site, line).await.unwrap_or_else(Finding::from);
+        // A criterion is meant to fail without the task's edits, so there is nobody else to blame.
+        let report = blame::judge(Method::Test, &finding, &Finding::default());
+        let (outcome, exit_code) = (report.result.outcome, report.result.exit_code);
+        CommandReport { outcome, exit_code, raw: finding.output, advice: report.advice }
     }
 
     async fn diagnostics(&self, paths: &[WsPath], confined: &dyn Confined) -> io::Result<String> {

@@ -11,6 +11,7 @@ use cocode_core::path::WsPath;
 use cocode_core::ports::*;
 use cocode_core::settings::{AgentKind, Caller};
 use cocode_core::task::{Backend, CompletionMode, Task, TaskId, TaskSpec};
+use cocode_core::verification::FailureClass;
 use tokio::sync::oneshot;
 
 pub struct Theatre {
@@ -55,6 +56,7 @@ impl Theatre {
             backend,
             mode: CompletionMode::Approve,
             checks: vec![],
+            contract: None,
         };
         let id = self.client.start(spec, None, caller).expect("a task starts");
         self.next_turn(id)
@@ -128,6 +130,10 @@ impl Agent for Strings {
 
 #[async_trait]
 impl Checker for Strings {
+    async fn command(&self, _: &str, _: &dyn Confined) -> CommandReport {
+        CommandReport::failed(FailureClass::ToolUnavailable, "a puppet runs no command".into())
+    }
+
     async fn check(&self, _: &CheckRequest, _: &dyn CheckRun) {}
 
     async fn diagnostics(&self, _: &[WsPath], _: &dyn Confined) -> io::Result<String> {

@@ -80,21 +80,20 @@ impl Subject<'_> {
     fn show_failed_checks(&mut self) -> Result<()> {
         let task = self.client.show(self.id, false)?.task;
         let outputs = self.client.check_output(self.id)?;
+        let Some(round) = task.current_checks() else { return Ok(()) };
+        let methods = round.results.iter().map(|result| (result.method.name(), result.outcome));
+        let criteria = round.proofs.iter().map(|(id, proof)| (id.as_str(), proof.outcome));
         let mut shown = Vec::new();
-        for result in task.current_checks().iter().flat_map(|round| &round.results) {
+        for (check, outcome) in methods.chain(criteria) {
             let output = outputs.iter().rfind(|output| {
-                output.method == result.method && output.attempt_no == task.attempt_no
+                output.check == check && output.round + 1 == task.check_rounds.len()
             });
-            if let (Outcome::Failed(_), Some(output)) = (result.outcome, output)
+            if let (Outcome::Failed(_), Some(output)) = (outcome, output)
                 && !shown.contains(&&output.text)
             {
                 shown.push(&output.text);
                 let lines: Vec<_> = output.text.lines().take(MAX_CHECK_LINES).collect();
-                self.context.output.progress(&format!(
-                    "{}:\n  {}",
-                    result.method.name(),
-                    lines.join("\n  ")
-                ));
+                self.context.output.progress(&format!("{check}:\n  {}", lines.join("\n  ")));
             }
         }
         Ok(())

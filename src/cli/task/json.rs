@@ -1,5 +1,6 @@
 //! The JSON that scripts rely on. Add fields freely; never rename one.
 
+use cocode_core::contract::{Assessment, Priority, Standing};
 use cocode_core::engine::TaskView;
 use cocode_core::entry::{Entry, Hash};
 use cocode_core::history::Origin;
@@ -34,7 +35,24 @@ pub struct Task<'a> {
     edit_locks: &'a [WsPath],
     waiting_for: Option<String>,
     question: Option<&'a str>,
-    contract: Option<()>,
+    contract: Option<Contract>,
+}
+
+#[derive(Serialize)]
+struct Contract {
+    verdict: &'static str,
+    ac_results: Vec<Criterion>,
+    blocking_acs: Vec<String>,
+    reason: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Criterion {
+    ac: String,
+    title: String,
+    priority: Priority,
+    pass: bool,
+    reason: String,
 }
 
 #[derive(Serialize)]
@@ -118,7 +136,7 @@ impl<'a> From<&'a TaskView> for Task<'a> {
             edit_locks: &view.locks,
             waiting_for: view.activity.waiting.as_ref().map(ToString::to_string),
             question: view.activity.question.as_deref(),
-            contract: None,
+            contract: task.assessment().map(Contract::from),
         }
     }
 }
@@ -135,6 +153,24 @@ impl<'a> From<&'a task::Snapshot> for Snapshot<'a> {
             observed: snapshot.origin != Origin::Gate,
             base_content_hash: hash(snapshot.change.base),
             result_content_hash: hash(snapshot.change.result),
+        }
+    }
+}
+
+impl From<Assessment<'_>> for Contract {
+    fn from(assessment: Assessment<'_>) -> Self {
+        let result = |standing: &Standing| Criterion {
+            ac: standing.criterion.id.clone(),
+            title: standing.criterion.title.clone(),
+            priority: standing.criterion.priority,
+            pass: standing.passes(),
+            reason: standing.reason(),
+        };
+        Self {
+            verdict: assessment.verdict(),
+            ac_results: assessment.standings.iter().map(result).collect(),
+            blocking_acs: assessment.blocking_ids().into_iter().map(String::from).collect(),
+            reason: assessment.shortfall,
         }
     }
 }

@@ -1,9 +1,11 @@
 //! `cocode task run`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
+use cocode_core::contract::Contract;
 use cocode_core::engine::Cursor;
 use cocode_core::task::{Backend, CompletionMode, TaskSpec};
 use cocode_core::verification::Method;
@@ -32,6 +34,9 @@ pub struct Arguments {
     /// `none`, or some of build,test,hot_reload,analyze [default: all]
     #[arg(long, value_name = "LIST", value_parser = checks)]
     checks: Option<Checks>,
+    /// A Markdown file of acceptance criteria, which cocode verifies
+    #[arg(long, value_name = "FILE")]
+    contract: Option<PathBuf>,
     /// A running app's VM service, for the hot_reload check
     #[arg(long, value_name = "URI")]
     vm_service: Option<String>,
@@ -72,6 +77,8 @@ fn checks(list: &str) -> Result<Checks, String> {
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
+    let contract =
+        arguments.contract.map(|file| Contract::read(&context.path(&file))).transpose()?;
     let caller = context.workspace.caller()?;
     if let Some(note) = doctor::untrusted_settings(context, caller.consent.trusted) {
         context.output.progress(&format!("note: {note}"));
@@ -94,6 +101,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
             Mode::Verify => CompletionMode::Verify,
         },
         checks: arguments.checks.map_or(Method::ALL.into(), |Checks(methods)| methods),
+        contract,
     };
     let mut client = context.workspace.connect()?;
     let id = client.start(spec, arguments.vm_service, caller)?;

@@ -1,9 +1,11 @@
 //! Tasks as text for a person.
 
+use cocode_core::contract::Assessment;
 use cocode_core::engine::{Activity, TaskView};
 use cocode_core::history::Origin;
 use cocode_core::ports::LogEntry;
 use cocode_core::task::{Approval, LogLine, Snapshot, Status, TaskId};
+use cocode_core::verification::Method;
 use cocode_text::visible_line;
 
 use crate::phrases;
@@ -56,6 +58,7 @@ pub fn task(view: &TaskView) -> String {
         ("Staged", staged.collect()),
         ("Edits", if snapshots.is_empty() { vec!["none".into()] } else { snapshots }),
         ("Checks", checks),
+        ("Verdict", task.assessment().as_ref().map(contract).unwrap_or_default()),
         ("Denied", task.denials.iter().map(phrases::denial).collect()),
         (
             "Next",
@@ -67,6 +70,12 @@ pub fn task(view: &TaskView) -> String {
     let rows = rows.into_iter().filter(|(_, lines)| !lines.is_empty());
     let rows = rows.map(|(name, lines)| format!("  {name:8}{}\n", lines.join("\n          ")));
     format!("Task {id}: {}\n{}", phrases::title(task), rows.collect::<String>())
+}
+
+fn contract(assessment: &Assessment) -> Vec<String> {
+    let criteria = assessment.standings.iter().map(phrases::criterion);
+    let verdict = phrases::verdict(assessment);
+    [verdict].into_iter().chain(criteria).chain(assessment.shortfall.clone()).collect()
 }
 
 fn snapshot(snapshot: &Snapshot) -> String {
@@ -90,7 +99,8 @@ pub fn activity(id: TaskId, activity: &Activity) -> Vec<String> {
         .question
         .as_ref()
         .map(|question| format!("asks: {question} (`cocode task answer {id} yes|no`)"));
-    let checking = activity.checking.map(|method| format!("checking: {}", method.name()));
+    let checking = activity.checking.map(Method::name).or(activity.criterion.as_deref());
+    let checking = checking.map(|name| format!("checking: {name}"));
     [waiting, question, checking].into_iter().flatten().collect()
 }
 

@@ -17,8 +17,7 @@ impl Engine {
         vm_service: Option<String>,
         caller: &Caller,
     ) -> Result<TaskId, Failure> {
-        let (equipment, prompt) =
-            (self.equip(&spec.backend, caller, vm_service), spec.prompt.clone());
+        let (equipment, prompt) = (self.equip(&spec.backend, caller, vm_service), spec.opening());
         let mut ledger = self.ledger.lock();
         let id = ledger.history.create(spec)?;
         ledger.touch(id);

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use crate::task::TaskId;
-use crate::verification::Method;
 
 const MAX_EACH: usize = 512 << 10;
 const MAX_TASKS: usize = 32;
@@ -14,8 +13,10 @@ const MAX_CHECK_BYTES: usize = 16 << 20;
 /// The copy of a check's output that is sent to a client.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CheckOutput {
-    pub attempt_no: u32,
-    pub method: Method,
+    /// An index into the task's `check_rounds`.
+    pub round: usize,
+    /// A method's name or a criterion's id.
+    pub check: String,
     pub text: String,
 }
 

@@ -95,6 +95,8 @@ pub struct Activity {
     /// The agent's message so far.
     pub saying: String,
     pub checking: Option<Method>,
+    /// The contract's criterion whose command is running.
+    pub criterion: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

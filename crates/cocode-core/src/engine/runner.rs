@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::clock::Stopwatch;
 use super::ledger::Live;
 use super::{Engine, Ledger, Run};
+use crate::contract::Assessment;
 use crate::history::Event;
 use crate::ports::{Agent, AgentError, Checker, Launcher, LogEntry};
 use crate::settings::{Caller, Limits};
@@ -164,19 +165,20 @@ impl Run {
 
     fn count_defect(&self) -> io::Result<()> {
         let mut ledger = self.engine.ledger.lock();
-        let results = ledger
-            .history
-            .task(self.id)
-            .current_checks()
-            .into_iter()
-            .flat_map(|round| &round.results);
+        let task = ledger.history.task(self.id);
+        let results = task.current_checks().into_iter().flat_map(|round| &round.results);
         let defects =
             results.filter(|result| result.outcome == Outcome::Failed(FailureClass::CodeDefect));
-        let failed: Vec<_> = defects.map(|result| result.method.name()).collect();
+        let contract = task.assessment();
+        let unmet = contract.iter().flat_map(Assessment::failures);
+        let unmet =
+            unmet.filter_map(|(id, class)| (class == FailureClass::CodeDefect).then_some(id));
+        let failed: Vec<_> = defects.map(|result| result.method.name()).chain(unmet).collect();
         if failed.is_empty() || self.cancel.is_cancelled() {
             return Ok(());
         }
-        ledger.log(self.id, LogEntry::Notice(format!("checks failed: {}", failed.join(", "))))?;
+        let notice = format!("checks failed: {}", failed.join(", "));
+        ledger.log(self.id, LogEntry::Notice(notice))?;
         ledger.record(self.id, Event::Defect)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Step;
+use crate::contract::Proof;
 use crate::entry::Hash;
 use crate::path::WsPath;
 use crate::ports::{Denial, Level, LogEntry, Usage};
@@ -35,6 +36,11 @@ pub enum Event {
     Checking(BTreeMap<WsPath, Option<Hash>>),
     Checked(CheckResult),
     Concern(String),
+    /// What the contract's Verify commands did, by criterion.
+    Proved {
+        proofs: BTreeMap<String, Proof>,
+        changed_lines: Option<usize>,
+    },
     /// The checks found a code defect that counts against the retries.
     Defect,
 }

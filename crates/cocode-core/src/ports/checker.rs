@@ -5,7 +5,7 @@ use async_trait::async_trait;
 
 use super::Confined;
 use crate::path::WsPath;
-use crate::verification::{CheckResult, Method};
+use crate::verification::{CheckResult, FailureClass, Method, Outcome};
 
 /// Runs the checks of one kind of project.
 #[async_trait]
@@ -17,6 +17,14 @@ pub trait Checker: Send + Sync {
     fn judges(&self, _path: &WsPath) -> bool {
         false
     }
+
+    /// Clears what an agent could have planted for the tools, ahead of [`Self::command`].
+    async fn prepare_commands(&self, _confined: &dyn Confined) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Runs a contract's Verify command with the tools that the checks use.
+    async fn command(&self, line: &str, confined: &dyn Confined) -> CommandReport;
 
     /// Current problems in these files, or in all, as short text for an agent.
     async fn diagnostics(&self, paths: &[WsPath], confined: &dyn Confined) -> io::Result<String>;
@@ -36,6 +44,20 @@ pub struct Report {
     pub raw: String,
     /// The few lines that an agent needs in order to mend a code defect.
     pub advice: String,
+}
+
+/// Like a [`Report`], for a command that is no method.
+pub struct CommandReport {
+    pub outcome: Outcome,
+    pub exit_code: Option<i32>,
+    pub raw: String,
+    pub advice: String,
+}
+
+impl CommandReport {
+    pub fn failed(class: FailureClass, raw: String) -> Self {
+        Self { outcome: Outcome::Failed(class), exit_code: None, raw, advice: String::new() }
+    }
 }
 
 /// The engine's side of one run of the checks.

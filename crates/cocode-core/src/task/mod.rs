@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use spec::{Backend, CompletionMode, TaskSpec};
 pub use status::{Approval, Status};
 
+use crate::contract::{Assessment, Proof};
 use crate::entry::{Entry, Hash, same_content};
 use crate::history::{Change, FolderChange, Origin, Step};
 use crate::path::WsPath;
@@ -49,11 +50,15 @@ pub struct LogLine {
 }
 
 /// One run of the checks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CheckRound {
     pub attempt_no: u32,
     pub results: Vec<CheckResult>,
     pub concerns: Vec<String>,
+    /// By the id of a contract's criterion.
+    pub proofs: BTreeMap<String, Proof>,
+    /// Counted only where a contract's verdict depends on it.
+    pub changed_lines: Option<usize>,
 }
 
 /// A rollback that is in effect, with all that a redo needs.
@@ -137,6 +142,12 @@ impl Task {
     /// The last run of the checks, if it is of the current attempt.
     pub fn current_checks(&self) -> Option<&CheckRound> {
         self.check_rounds.last().filter(|round| round.attempt_no == self.attempt_no)
+    }
+
+    /// Its contract against the current checks. What has not run has not passed.
+    pub fn assessment(&self) -> Option<Assessment<'_>> {
+        let (contract, round) = (self.spec.contract.as_ref()?, self.current_checks());
+        Some(contract.assess(round.map(|round| &round.proofs), round.and_then(|r| r.changed_lines)))
     }
 
     /// Whether a change to the file at `path`, which now holds `current`, needs approval.

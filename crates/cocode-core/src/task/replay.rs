@@ -10,7 +10,7 @@ impl Task {
     pub(crate) fn new(id: TaskId, spec: TaskSpec, time: SystemTime) -> Self {
         Self {
             id,
-            log: vec![LogLine { time, attempt_no: 0, entry: LogEntry::User(spec.prompt.clone()) }],
+            log: vec![LogLine { time, attempt_no: 0, entry: LogEntry::User(spec.opening()) }],
             spec,
             status: Status::Queued,
             reason: None,
@@ -95,14 +95,15 @@ impl Task {
             Event::Denied(denial) => self.denials.push(denial),
             Event::Checking(hashes) => {
                 self.checked = hashes;
-                self.check_rounds.push(CheckRound {
-                    attempt_no,
-                    results: vec![],
-                    concerns: vec![],
-                });
+                self.check_rounds.push(CheckRound { attempt_no, ..CheckRound::default() });
             }
             Event::Checked(result) => self.in_round(|round| round.results.push(result)),
             Event::Concern(text) => self.in_round(|round| round.concerns.push(text)),
+            Event::Proved { proofs, changed_lines } => {
+                self.in_round(|round| {
+                    (round.proofs, round.changed_lines) = (proofs, changed_lines)
+                });
+            }
             Event::Linked => self.linked_app = true,
             Event::Defect => self.retry_count += 1,
         }

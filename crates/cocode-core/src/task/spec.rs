@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::contract::Contract;
 use crate::settings::AgentKind;
 use crate::verification::Method;
 
@@ -11,6 +12,18 @@ pub struct TaskSpec {
     pub backend: Backend,
     pub mode: CompletionMode,
     pub checks: Vec<Method>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Contract>,
+}
+
+impl TaskSpec {
+    /// The first message to the agent.
+    pub(crate) fn opening(&self) -> String {
+        match &self.contract {
+            Some(contract) => format!("{}\n\n{contract}", self.prompt),
+            None => self.prompt.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,16 +2,25 @@
 
 use super::Method;
 
-/// `failures` has each failed method's own lines. Each retry widens the advice, since the
-/// narrower fix has not worked.
-pub fn retry_message(failures: &[(Method, String)], retries_used: u32, retries: u32) -> String {
-    let mut message = "cocode ran the checks on your edits. These failures go away without \
-        your edits, so they are yours to fix.\n"
-        .to_owned();
+/// `failures` has each failed method's own lines, and `unmet` each failed criterion's. Each retry
+/// widens the advice, since the narrower fix has not worked.
+pub fn retry_message(
+    failures: &[(Method, String)],
+    unmet: &[String],
+    retries_used: u32,
+    retries: u32,
+) -> String {
+    let mut message = "cocode ran the checks on your edits.\n".to_owned();
+    if !failures.is_empty() {
+        message += "These failures go away without your edits, so they are yours to fix.\n";
+    }
     for (index, (method, lines)) in failures.iter().enumerate() {
         if failures[..index].iter().all(|(_, earlier)| earlier != lines) {
             message += &format!("\n{}:\n{}\n", method.name(), lines.trim_end());
         }
+    }
+    for lines in unmet {
+        message += &format!("\nThe contract is not met in {}\n", lines.trim_end());
     }
     let approach = match retries_used {
         0 => "Fix the cause at the places named.",
@@ -35,7 +44,7 @@ mod tests {
     fn advice_widens_and_says_nothing_twice() {
         let failures =
             [Method::Build, Method::Test].map(|method| (method, "pub get failed\n".into()));
-        let messages = [0, 1, 2].map(|used| retry_message(&failures, used, 3));
+        let messages = [0, 1, 2].map(|used| retry_message(&failures, &[], used, 3));
         assert_eq!(messages[0].matches("pub get failed").count(), 1);
         for (message, words) in messages.iter().zip(["1 of 3. Fix", "its callers", "your approach"])
         {

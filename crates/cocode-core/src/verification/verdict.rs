@@ -30,6 +30,8 @@ pub enum Interference {
 pub struct Evidence<'a> {
     pub wanted: &'a [Method],
     pub results: &'a [CheckResult],
+    /// The contract's `must` criteria whose commands failed.
+    pub unmet: &'a [(&'a str, FailureClass)],
     /// Reasons why a pass would not be believable, such as a changed `analysis_options.yaml`.
     pub concerns: &'a [String],
     pub interference: Option<Interference>,
@@ -99,14 +101,15 @@ impl Evidence<'_> {
     }
 
     fn failure(&self, matches: impl Fn(FailureClass) -> bool) -> Option<String> {
-        self.results.iter().find_map(|result| match result.outcome {
-            Outcome::Failed(class) if matches(class) && class.is_environment() => {
-                Some(class.describe().to_owned())
-            }
-            Outcome::Failed(class) if matches(class) => {
-                Some(format!("{} {}", result.method.name(), class.describe()))
-            }
-            _ => None,
+        let methods = self.results.iter().filter_map(|result| match result.outcome {
+            Outcome::Failed(class) => Some((result.method.name(), class)),
+            Outcome::Passed | Outcome::NoTarget => None,
+        });
+        let (name, class) =
+            methods.chain(self.unmet.iter().copied()).find(|(_, class)| matches(*class))?;
+        Some(match class.is_environment() {
+            true => class.describe().to_owned(),
+            false => format!("{name} {}", class.describe()),
         })
     }
 
@@ -150,6 +153,7 @@ mod tests {
         Evidence {
             wanted: &Method::ALL,
             results,
+            unmet: &[],
             concerns: &[],
             interference: None,
             mode: CompletionMode::Verify,
@@ -203,6 +207,16 @@ mod tests {
         );
         assert_eq!(verdict("P.-P-", |_| {}), review("not verified: test did not run"));
         assert_eq!(verdict(".....", |e| e.made_edits = false), review("it made no edit"));
+    }
+
+    #[test]
+    fn a_failed_criterion_counts_as_a_failed_check_does() {
+        assert_eq!(
+            verdict("PPPPP", |e| e.unmet = &[("AC-1", FailureClass::CodeDefect)]),
+            Verdict::Retry
+        );
+        let timed_out = verdict("PPPPP", |e| e.unmet = &[("AC-1", FailureClass::Timeout)]);
+        assert_eq!(timed_out, Verdict::Fail("AC-1 ran out of time".into()));
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub async fn run(site: &Site<'_>, packages: &[&Package], line: &str) -> Finding 
     shell(site, line).await.unwrap_or_else(Finding::from)
 }
 
-async fn shell(site: &Site<'_>, line: &str) -> io::Result<Finding> {
+pub async fn shell(site: &Site<'_>, line: &str) -> io::Result<Finding> {
     let output = site.run(site.with_sdk(Command::shell(line))).await?;
     let text = site.relative(&output.text());
     let progress = PROGRESS.captures_iter(&text).last();
@@ -43,7 +43,7 @@ async fn shell(site: &Site<'_>, line: &str) -> io::Result<Finding> {
     };
     let finding = match (output.exit_code, progress) {
         (Some(code), _) if NOT_RUNNABLE.contains(&code) => {
-            Finding::no_tool(format!("Could not run `{line}`; see [checks] in config.toml."))
+            Finding::no_tool(format!("Could not run `{line}`:"))
         }
         (Some(0), None) => Finding::of(Vec::new()),
         (Some(0), Some(last)) if last[2].starts_with("All tests skipped") => {

@@ -6,7 +6,7 @@ mod compiler_errors;
 pub mod configured;
 pub mod hot_reload;
 pub mod integrity;
-mod resolve;
+pub mod resolve;
 pub mod test;
 mod test_report;
 mod web_only;

@@ -1,15 +1,17 @@
 //! Runs a task's checks until they give a verdict.
 
+mod criteria;
 mod round;
 
 use std::io;
 use std::sync::Arc;
 
 use self::round::Round;
-use super::Run;
+use super::{CheckOutput, Run};
+use crate::contract::Assessment;
 use crate::history::Origin;
 use crate::task::Task;
-use crate::verification::{Evidence, Method, Verdict, retry_message};
+use crate::verification::{Evidence, Method, Verdict};
 
 /// How often checks run in all while the environment fails them or their files keep changing.
 const RUNS: u32 = 3;
@@ -24,10 +26,15 @@ impl Run {
             let interference = round.check().await?;
             let (verdict, retries) = self.with_task(|task| {
                 let checks = task.current_checks();
+                let contract = task.assessment();
+                let concerns = checks.iter().flat_map(|checks| checks.concerns.clone());
+                let concerns: Vec<_> =
+                    concerns.chain(contract.iter().flat_map(Assessment::doubts)).collect();
                 let evidence = Evidence {
                     wanted: &task.spec.checks,
                     results: checks.map_or(&[], |checks| &checks.results),
-                    concerns: checks.map_or(&[], |checks| &checks.concerns),
+                    unmet: &contract.as_ref().map(Assessment::failures).unwrap_or_default(),
+                    concerns: &concerns,
                     interference,
                     mode: task.spec.mode,
                     made_edits: !round.request.edited.is_empty(),
@@ -38,7 +45,7 @@ impl Run {
                 (evidence.verdict(), task.retry_count)
             });
             if verdict != Verdict::RunAgain {
-                return Ok((verdict, retry_message(&round.advice(), retries, self.limits.retries)));
+                return Ok((verdict, round.advice(retries)));
             }
             let backoff = tokio::time::sleep(self.limits.check_backoff * number);
             self.cancel.run_until_cancelled(backoff).await;
@@ -48,6 +55,12 @@ impl Run {
 
     pub(super) fn with_task<T>(&self, read: impl FnOnce(&Task) -> T) -> T {
         read(self.engine.ledger.lock().history.task(self.id))
+    }
+
+    fn keep_output(&self, check: &str, text: String) {
+        let mut ledger = self.engine.ledger.lock();
+        let round = ledger.history.task(self.id).check_rounds.len().saturating_sub(1);
+        ledger.outputs.add_check(self.id, CheckOutput { round, check: check.to_owned(), text });
     }
 
     /// The reasons for doubt that only history shows.

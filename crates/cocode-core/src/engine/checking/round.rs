@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 
+use super::criteria::Criteria;
 use crate::engine::confine::Place;
-use crate::engine::{CheckOutput, Run, blocking};
+use crate::engine::{Run, blocking};
 use crate::entry::Entry;
 use crate::gate::Writer;
 use crate::history::{Change, Event};
@@ -18,12 +19,15 @@ use crate::lease::copy_without_edits;
 use crate::path::WsPath;
 use crate::ports::{CheckRequest, CheckRun, Confined, Report};
 use crate::rollback::unwind;
-use crate::verification::{CheckResult, FailureClass, Interference, Method, Outcome};
+use crate::verification::{
+    CheckResult, FailureClass, Interference, Method, Outcome, retry_message,
+};
 
 pub(super) struct Round {
     run: Arc<Run>,
     pub request: CheckRequest,
     originals: Arc<Originals>,
+    criteria: Option<Arc<Criteria>>,
     /// Methods can run side by side.
     running: Mutex<Vec<Method>>,
     advice: Mutex<Vec<(Method, String)>>,
@@ -72,7 +76,8 @@ impl Round {
         });
         let originals = Arc::new(Originals { run: run.clone(), changes, overlapped: false.into() });
         let (running, advice, lost) = Default::default();
-        Self { run: run.clone(), request, originals, running, advice, lost }
+        let criteria = Criteria::of(run).map(Arc::new);
+        Self { run: run.clone(), request, originals, criteria, running, advice, lost }
     }
 
     /// Journals the results, and says whether someone else got in their way.
@@ -83,16 +88,25 @@ impl Round {
         };
         let (engine, edited) = (run.engine.clone(), run.with_task(|task| task.edited()));
         self.record(Event::Checking(blocking(move || engine.hashes(edited.iter())).await?));
-        if !self.request.edited.is_empty() && !self.request.methods.is_empty() {
-            run.busy.reset();
-            tokio::select! {
-                () = run.checker.check(&self.request, self) => {}
-                () = run.busy.reaches(run.limits.verification) => self.time_out(),
-                () = run.cancel.cancelled() => {}
+        let checks = async {
+            if !self.request.edited.is_empty() && !self.request.methods.is_empty() {
+                run.checker.check(&self.request, self).await;
             }
+            if let Some(criteria) = &self.criteria {
+                criteria.check().await;
+            }
+        };
+        run.busy.reset();
+        tokio::select! {
+            () = checks => {}
+            () = run.busy.reaches(run.limits.verification) => self.time_out(),
+            () = run.cancel.cancelled() => {}
         }
         run.wind_down().await?;
         self.track(Vec::clear);
+        if let Some(criteria) = self.criteria.clone() {
+            self.record(blocking(move || criteria.conclude()).await?);
+        }
         run.with_task(|task| run.concerns(task)).into_iter().for_each(|text| self.concern(text));
         self.lost.lock().take().map_or(Ok(()), Err)?;
         let (engine, checked) = (run.engine.clone(), run.with_task(|task| task.checked.clone()));
@@ -104,21 +118,25 @@ impl Round {
         })
     }
 
-    pub fn advice(&self) -> Vec<(Method, String)> {
-        self.advice.lock().clone()
+    pub fn advice(&self, retries_used: u32) -> String {
+        let unmet = self.criteria.as_ref().map(|criteria| criteria.advice()).unwrap_or_default();
+        retry_message(&self.advice.lock(), &unmet, retries_used, self.run.limits.retries)
     }
 
     fn time_out(&self) {
+        let limit = humantime::format_duration(self.run.limits.verification);
+        let raw = format!("The checks were ended after {limit} (limits.verification).");
+        if self.criteria.as_ref().is_some_and(|criteria| criteria.time_out(&raw)) {
+            return;
+        }
         let mut methods = self.running.lock().clone();
         if methods.is_empty() {
             methods.extend(self.request.methods.first());
         }
-        let limit = humantime::format_duration(self.run.limits.verification);
         for method in methods {
             let outcome = Outcome::Failed(FailureClass::Timeout);
             let result = CheckResult { method, outcome, count: 0, exit_code: None };
-            let raw = format!("The checks were ended after {limit} (limits.verification).");
-            self.report(Report { result, raw, advice: String::new() });
+            self.report(Report { result, raw: raw.clone(), advice: String::new() });
         }
     }
 
@@ -166,11 +184,7 @@ impl CheckRun for Round {
         if result.outcome == Outcome::Failed(FailureClass::CodeDefect) {
             self.advice.lock().push((method, advice));
         }
-        if !raw.is_empty() {
-            let attempt_no = self.run.with_task(|task| task.attempt_no);
-            let output = CheckOutput { attempt_no, method, text: raw };
-            self.run.engine.ledger.lock().outputs.add_check(self.run.id, output);
-        }
+        self.run.keep_output(method.name(), raw);
         self.record(Event::Checked(result));
     }
 
