@@ -17,7 +17,7 @@ pub fn status(status: Status) -> &'static str {
 
 /// The prompt's first line.
 pub fn title(task: &Task) -> &str {
-    task.spec.prompt.trim().lines().next().unwrap_or_default()
+    cocode_core::task::title(&task.spec.prompt)
 }
 
 pub fn backend(task: &Task) -> String {

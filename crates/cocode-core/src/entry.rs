@@ -3,16 +3,25 @@
 use std::fmt;
 use std::io::{self, Read, Write};
 
-use serde::{Deserialize, Serialize};
+use serde::de::{self, Unexpected};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The BLAKE3 hash of a file's bytes, or of a link's target.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hash([u8; 32]);
 
 impl Hash {
     pub fn of(bytes: &[u8]) -> Self {
         blake3::hash(bytes).into()
+    }
+
+    /// Random digits defeat branch prediction, and a history holds a great many, so none is used.
+    pub(crate) fn from_hex(hex: &[u8]) -> Option<Self> {
+        let hex: &[u8; 64] = hex.try_into().ok()?;
+        let is_hex = hex.iter().fold(true, |all, digit| all & digit.is_ascii_hexdigit());
+        let value = |digit: u8| (digit & 0xf) + 9 * (digit >> 6);
+        let byte = |index: usize| value(hex[2 * index]) << 4 | value(hex[2 * index + 1]);
+        is_hex.then(|| Self(std::array::from_fn(byte)))
     }
 
     pub(crate) fn to_bytes(self) -> [u8; 32] {
@@ -41,17 +50,29 @@ impl From<blake3::Hash> for Hash {
     }
 }
 
-impl TryFrom<String> for Hash {
-    type Error = blake3::HexError;
-
-    fn try_from(hex: String) -> Result<Self, Self::Error> {
-        blake3::Hash::from_hex(hex).map(Self::from)
+impl Serialize for Hash {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.serialize_str(&blake3::Hash::from(self.0).to_hex())
     }
 }
 
-impl From<Hash> for String {
-    fn from(hash: Hash) -> Self {
-        hash.to_string()
+impl<'de> Deserialize<'de> for Hash {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_str(HexVisitor)
+    }
+}
+
+struct HexVisitor;
+
+impl de::Visitor<'_> for HexVisitor {
+    type Value = Hash;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("64 hexadecimal digits")
+    }
+
+    fn visit_str<E: de::Error>(self, hex: &str) -> Result<Hash, E> {
+        Hash::from_hex(hex.as_bytes()).ok_or_else(|| E::invalid_value(Unexpected::Str(hex), &self))
     }
 }
 

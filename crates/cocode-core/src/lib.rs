@@ -5,6 +5,7 @@
 //! of task state. This crate knows no terminal, HTTP or Dart: those arrive through [`ports`].
 
 pub mod contract;
+pub mod cost;
 pub mod diff;
 pub mod engine;
 pub mod entry;
@@ -14,7 +15,9 @@ mod lease;
 pub mod locks;
 mod os;
 pub mod path;
+pub mod plan;
 pub mod ports;
+pub mod report;
 pub mod rollback;
 pub mod settings;
 pub mod task;

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::cost::Price;
 use crate::ports::{Denial, Level};
+use crate::task::Backend;
 
 /// The environment variables of the process that made a request. They may hold keys, so this
 /// has no `Debug` and never reaches the journal.
@@ -43,6 +45,17 @@ pub struct Settings {
     pub limits: Limits,
     pub sandbox: SandboxSettings,
     pub checks: CheckSettings,
+    pub notifications: NotificationSettings,
+    pub hotspots: HotspotSettings,
+}
+
+impl Settings {
+    /// An agent's price holds for its configured model only.
+    pub(crate) fn price(&self, backend: &Backend) -> Option<&Price> {
+        let Backend::Agent { name, model, .. } = backend else { return None };
+        let agent = self.agents.get(name).filter(|agent| model.is_none() || *model == agent.model);
+        agent?.price.as_ref()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +76,7 @@ pub struct AgentSettings {
     pub api_key_env: Option<String>,
     pub context_window: Option<NonZeroU32>,
     pub max_output_tokens: Option<NonZeroU32>,
+    pub price: Option<Price>,
     #[serde(default)]
     pub command: Vec<String>,
     #[serde(default)]
@@ -85,6 +99,7 @@ impl AgentSettings {
             api_key_env: None,
             context_window: None,
             max_output_tokens: None,
+            price: None,
             command: Vec::new(),
             env: BTreeMap::new(),
             state_dirs: Vec::new(),
@@ -187,6 +202,41 @@ impl LevelChoice {
 pub struct CheckSettings {
     pub build: Option<String>,
     pub test: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NotificationSettings {
+    pub desktop: bool,
+    pub terminal: bool,
+    /// Stands in for the desktop's notifier. It gets the title and the text as two more arguments.
+    pub command: Vec<String>,
+}
+
+impl Default for NotificationSettings {
+    fn default() -> Self {
+        Self { desktop: true, terminal: true, command: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HotspotSettings {
+    #[serde(deserialize_with = "share")]
+    pub share: f64,
+    /// Patterns as in `.gitignore`, after the defaults.
+    pub exclude: Vec<String>,
+}
+
+impl Default for HotspotSettings {
+    fn default() -> Self {
+        Self { share: 0.3, exclude: Vec::new() }
+    }
+}
+
+fn share<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    let share = Some(f64::deserialize(input)?).filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or_else(|| serde::de::Error::custom("expected a share from 0 to 1, such as 0.3"))
 }
 
 /// What the user has agreed to for one workspace. It is stored outside the workspace.

@@ -10,7 +10,7 @@ use cocode_core::engine::{Client, Command, Cursor};
 use cocode_core::path::WsPath;
 use cocode_core::ports::*;
 use cocode_core::settings::{AgentKind, Caller};
-use cocode_core::task::{Backend, CompletionMode, Task, TaskId, TaskSpec};
+use cocode_core::task::{Backend, Task, TaskId, TaskSpec};
 use cocode_core::verification::FailureClass;
 use tokio::sync::oneshot;
 
@@ -51,13 +51,7 @@ impl Theatre {
     pub fn start_with(&mut self, caller: Caller) -> Puppet {
         let backend =
             Backend::Agent { name: "puppet".into(), kind: AgentKind::Openai, model: None };
-        let spec = TaskSpec {
-            prompt: "act".into(),
-            backend,
-            mode: CompletionMode::Approve,
-            checks: vec![],
-            contract: None,
-        };
+        let spec = TaskSpec { checks: vec![], ..TaskSpec::new("act", backend) };
         let id = self.client.start(spec, None, caller).expect("a task starts");
         self.next_turn(id)
     }

@@ -102,6 +102,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
         },
         checks: arguments.checks.map_or(Method::ALL.into(), |Checks(methods)| methods),
         contract,
+        plan: None,
     };
     let mut client = context.workspace.connect()?;
     let id = client.start(spec, arguments.vm_service, caller)?;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{
     ContentBlock, Plan, PlanEntryStatus, RequestPermissionRequest, SessionUpdate, ToolCallId,
-    ToolCallStatus, ToolCallUpdate,
+    ToolCallStatus, ToolCallUpdate, UsageUpdate,
 };
+use cocode_core::cost::Cost;
 use cocode_core::ports::{AgentError, Turn, Working};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -69,6 +70,9 @@ impl Updates {
             SessionUpdate::ToolCallUpdate(update) => self.track(&update),
             SessionUpdate::Plan(plan) => self.plan(&plan),
             SessionUpdate::Notice(notice) => self.notice(&notice.title),
+            SessionUpdate::UsageUpdate(UsageUpdate { cost: Some(cost), .. }) => {
+                self.turn.bill(Cost::new(cost.amount, &self.secrets.hide(&cost.currency)));
+            }
             _ => {}
         }
     }

@@ -3,16 +3,20 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{self, Stdio};
+use std::time::SystemTime;
 
 use interprocess::local_socket::{Name, Stream, prelude::*};
 use serde::de::DeserializeOwned;
 
 use super::{
-    CheckOutput, Command, Cursor, Failure, Greeting, Progress, Request, TaskView, Tasks, VERSION,
+    Changes, CheckOutput, Command, Cursor, Failure, Greeting, Progress, Pruned, Request, TaskView,
+    Tasks, VERSION,
 };
 use crate::entry::Hash;
 use crate::os;
 use crate::path::{STATE_DIR, WsPath};
+use crate::plan::Plan;
+use crate::report::{AuditLine, Hit, Query};
 use crate::settings::Caller;
 use crate::task::{TaskId, TaskSpec};
 
@@ -91,6 +95,23 @@ impl Client {
         self.call(&Request::Start { spec, vm_service, caller })
     }
 
+    /// Starts the first step that is not done, if there is one, as a task like `template`. The
+    /// engine starts the others. With `restart`, no earlier task counts.
+    pub fn start_plan(
+        &mut self,
+        plan: Plan,
+        template: TaskSpec,
+        restart: bool,
+        caller: Caller,
+    ) -> Result<Option<TaskId>, Failure> {
+        self.call(&Request::StartPlan { plan, template, restart, caller })
+    }
+
+    /// Marks the steps that earlier tasks have done.
+    pub fn resumed(&mut self, plan: Plan) -> Result<Plan, Failure> {
+        self.call(&Request::Resumed(plan))
+    }
+
     /// Returns once the command is journalled; work that it starts goes on.
     pub fn command(&mut self, id: TaskId, command: Command) -> Result<(), Failure> {
         self.call(&Request::Command(id, command))
@@ -106,7 +127,7 @@ impl Client {
     }
 
     /// Waits until a task has changed. With `since` 0 it gives all tasks at once.
-    pub fn changes(&mut self, since: u64) -> Result<Tasks, Failure> {
+    pub fn changes(&mut self, since: u64) -> Result<Changes, Failure> {
         self.call(&Request::Changes { since })
     }
 
@@ -117,6 +138,19 @@ impl Client {
 
     pub fn check_output(&mut self, id: TaskId) -> Result<Vec<CheckOutput>, Failure> {
         self.call(&Request::CheckOutput(id))
+    }
+
+    pub fn audit(&mut self, id: TaskId) -> Result<Vec<AuditLine>, Failure> {
+        self.call(&Request::Audit(id))
+    }
+
+    pub fn search(&mut self, query: Query) -> Result<Vec<Hit>, Failure> {
+        self.call(&Request::Search(query))
+    }
+
+    /// Removes the finished tasks that were last touched `before` then.
+    pub fn prune(&mut self, before: SystemTime, dry_run: bool) -> Result<Pruned, Failure> {
+        self.call(&Request::Prune { before, dry_run })
     }
 
     /// These files hold back agents' writes until the next call, or until this client goes.

@@ -13,31 +13,29 @@ use crate::task::{Approval, Backend, CompletionMode, Status, TaskId, TaskSpec};
 impl Engine {
     pub(super) fn start(
         self: &Arc<Self>,
+        ledger: &mut Ledger,
         spec: TaskSpec,
         vm_service: Option<String>,
         caller: &Caller,
     ) -> Result<TaskId, Failure> {
         let (equipment, prompt) = (self.equip(&spec.backend, caller, vm_service), spec.opening());
-        let mut ledger = self.ledger.lock();
         let id = ledger.history.create(spec)?;
         ledger.touch(id);
         match equipment {
-            Ok(equipment) => self.launch(&mut ledger, id, equipment, Some(prompt)),
-            Err(error) => ledger.fail(id, error.to_string()),
+            Ok(equipment) => self.launch(ledger, id, equipment, Some(prompt)),
+            Err(error) => {
+                ledger.fail(id, error.to_string());
+                self.notify(ledger, id, caller);
+            }
         }
         Ok(id)
     }
 
     pub(super) fn command(self: &Arc<Self>, id: TaskId, command: Command) -> Result<(), Failure> {
         let mut ledger = self.ledger.lock();
-        ledger.history.find(id)?;
-        // A task that has just been stopped may still be ending its children.
-        let winding_down = |ledger: &mut Ledger| {
-            ledger.runs.contains_key(&id) && !ledger.history.task(id).status.is_live()
-        };
-        ledger.wake.clone().wait_while(&mut ledger, winding_down);
+        ledger.wake.clone().wait_while(&mut ledger, |ledger| ledger.is_winding_down(id));
         let ledger = &mut *ledger;
-        let task = ledger.history.task(id);
+        let task = ledger.history.find(id)?;
         let (status, backend) = (task.status, task.spec.backend.clone());
         let refuse = |only: &str| {
             Err(Failure::Refused(format!(

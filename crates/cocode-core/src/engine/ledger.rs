@@ -15,7 +15,7 @@ use crate::lease::{Baseline, Lease};
 use crate::locks::{Locks, Resource};
 use crate::path::WsPath;
 use crate::ports::LogEntry;
-use crate::task::{Status, TaskId};
+use crate::task::{INTERRUPTED, Status, TaskId};
 
 pub(crate) struct Ledger {
     pub history: History,
@@ -79,7 +79,7 @@ impl Ledger {
             changed_at: HashMap::new(),
         };
         for id in interrupted {
-            ledger.fail(id, "interrupted: the engine ended before the task did".into());
+            ledger.fail(id, INTERRUPTED.into());
         }
         Ok(ledger)
     }
@@ -94,6 +94,16 @@ impl Ledger {
 
     pub(super) fn has_changes_since(&self, revision: u64) -> bool {
         self.changed_at.values().any(|changed| *changed > revision)
+    }
+
+    pub(super) fn pruned_since(&self, revision: u64) -> Vec<TaskId> {
+        let changed = self.changed_at.iter().filter(|(_, changed)| **changed > revision);
+        changed.map(|(id, _)| *id).filter(|id| self.history.find(*id).is_err()).collect()
+    }
+
+    /// A task that has just been stopped may still be ending its children.
+    pub(super) fn is_winding_down(&self, id: TaskId) -> bool {
+        self.runs.contains_key(&id) && !self.history.task(id).status.is_live()
     }
 
     /// Lets every waiter look again.

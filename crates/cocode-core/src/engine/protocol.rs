@@ -1,18 +1,21 @@
 //! What clients and the engine say to each other: one JSON value a line, request then reply.
 
 use std::io;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use crate::locks::Resource;
 use crate::path::WsPath;
+use crate::plan::Plan;
+use crate::report::{Query, Summary};
 use crate::rollback::{Conflict, Strategy, Target};
 use crate::settings::Caller;
 use crate::task::{LogLine, Status, Task, TaskId, TaskSpec};
 use crate::verification::Method;
 
 /// The number after the `+` goes up whenever a type that is sent changes.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+1");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
 
 /// The engine's first line. It and [`Request::Quit`] never change, so that any client can
 /// tell, and stop, an engine of another version.
@@ -26,12 +29,17 @@ pub struct Greeting {
 pub(super) enum Request {
     Quit { even_if_busy: bool },
     Start { spec: TaskSpec, vm_service: Option<String>, caller: Caller },
+    StartPlan { plan: Plan, template: TaskSpec, restart: bool, caller: Caller },
+    Resumed(Plan),
     Command(TaskId, Command),
     List,
     Show { id: TaskId, check_staleness: bool },
     Changes { since: u64 },
     Follow(TaskId, Cursor),
     CheckOutput(TaskId),
+    Audit(TaskId),
+    Search(Query),
+    Prune { before: SystemTime, dry_run: bool },
     Unsaved(Vec<WsPath>),
     Saving(WsPath),
     Saved,
@@ -42,7 +50,7 @@ pub enum Command {
     /// With `since`, it is refused if the task has moved on from the state that the user saw.
     Approve {
         caller: Caller,
-        since: Option<std::time::SystemTime>,
+        since: Option<SystemTime>,
     },
     Reject,
     Stop,
@@ -106,6 +114,13 @@ pub struct Waiting {
     pub holder: Option<TaskId>,
 }
 
+impl Waiting {
+    /// Whether it waits for the user to save a file.
+    pub fn is_for_user(&self) -> bool {
+        self.holder.is_none() && self.resource != Resource::Lease
+    }
+}
+
 impl std::fmt::Display for Waiting {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match (&self.resource, self.holder) {
@@ -129,13 +144,32 @@ pub struct TaskView {
     pub stale: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tasks {
+/// The tasks that have changed, in the order of their ids.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Changes {
     /// Pass it as `since` to learn of later changes.
     pub revision: u64,
-    pub tasks: Vec<TaskView>,
+    pub tasks: Vec<Summary>,
+    /// The tasks that `cocode gc` has removed.
+    pub pruned: Vec<TaskId>,
     /// What is wrong with each journal that could not be read.
     pub damage: Vec<String>,
+}
+
+/// Every task, whole.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tasks {
+    pub tasks: Vec<TaskView>,
+    /// As in [`Changes`].
+    pub damage: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pruned {
+    pub tasks: Vec<Summary>,
+    /// How many finished tasks stay.
+    pub kept: usize,
+    pub bytes: u64,
 }
 
 /// How much of a task a follower has seen. The default has seen nothing, and never waits.

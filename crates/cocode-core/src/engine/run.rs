@@ -14,13 +14,14 @@ use crate::gate::Knowledge;
 use crate::locks::Resource;
 use crate::path::WsPath;
 use crate::ports::{Boundary, Checker, GateError, Launcher};
-use crate::settings::Limits;
+use crate::settings::{Caller, Limits};
 use crate::task::TaskId;
 
 pub(crate) struct Run {
     pub id: TaskId,
     pub engine: Arc<Engine>,
     pub(super) limits: Limits,
+    pub(super) caller: Caller,
     pub(super) launcher: Arc<dyn Launcher>,
     pub(super) checker: Arc<dyn Checker>,
     pub(super) vm_service: Option<String>,

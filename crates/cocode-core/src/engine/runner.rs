@@ -11,7 +11,7 @@ use super::{Engine, Ledger, Run};
 use crate::contract::Assessment;
 use crate::history::Event;
 use crate::ports::{Agent, AgentError, Checker, Launcher, LogEntry};
-use crate::settings::{Caller, Limits};
+use crate::settings::Caller;
 use crate::task::{Approval, Backend, Status, TaskId};
 use crate::verification::{FailureClass, Outcome, Verdict};
 
@@ -20,7 +20,7 @@ pub(super) struct Equipment {
     pub agent: Result<Box<dyn Agent>, AgentError>,
     checker: Arc<dyn Checker>,
     launcher: Arc<dyn Launcher>,
-    limits: Limits,
+    caller: Caller,
     vm_service: Option<String>,
 }
 
@@ -35,7 +35,7 @@ impl Engine {
             agent: self.wiring.agent(backend, caller),
             checker: self.wiring.checker(self.tree.root(), caller),
             launcher: self.wiring.launcher(self.tree.root(), caller)?,
-            limits: caller.settings.limits,
+            caller: caller.clone(),
             vm_service,
         })
     }
@@ -48,7 +48,7 @@ impl Engine {
         equipment: Equipment,
         message: Option<String>,
     ) {
-        let Equipment { agent, checker, launcher, limits, vm_service } = equipment;
+        let Equipment { agent, checker, launcher, caller, vm_service } = equipment;
         if let Some(address) = vm_service {
             ledger.links.insert(id, address);
             ledger.record(id, Event::Linked).ok();
@@ -56,7 +56,8 @@ impl Engine {
         let run = Arc::new(Run {
             id,
             engine: self.clone(),
-            limits,
+            limits: caller.settings.limits,
+            caller,
             launcher,
             checker,
             vm_service: ledger.links.get(&id).cloned(),
@@ -98,7 +99,16 @@ impl Engine {
             ledger.runs.remove(&id);
             ledger.queue.retain(|queued| *queued != id);
             ledger.touch(id);
+            // Whoever stopped it or skipped its checks knows already.
+            if !run.cancel.is_cancelled() || ledger.history.task(id).status == Status::Failed {
+                run.engine.notify(&ledger, id, &run.caller);
+            }
+            run.engine.continue_plan(&mut ledger, id, &run.caller);
         });
+    }
+
+    pub(super) fn notify(&self, ledger: &Ledger, id: TaskId, caller: &Caller) {
+        self.wiring.notify(self.tree.root(), &ledger.summary(ledger.history.task(id)), caller);
     }
 }
 

@@ -167,12 +167,18 @@ impl Connection {
                 reply(Ok(agreed))
             }
             Request::Start { spec, vm_service, caller } => {
-                reply(blocking(move || engine.start(spec, vm_service, &caller)).await)
+                let start =
+                    move || engine.start(&mut engine.ledger.lock(), spec, vm_service, &caller);
+                reply(blocking(start).await)
             }
+            Request::StartPlan { plan, template, restart, caller } => {
+                reply(blocking(move || engine.start_plan(plan, template, restart, &caller)).await)
+            }
+            Request::Resumed(plan) => reply(Ok(engine.ledger.lock().resumed(plan))),
             Request::Command(id, command) => {
                 reply(blocking(move || engine.command(id, command)).await)
             }
-            Request::List => blocking(move || reply(Ok(engine.changed_since(0)))).await,
+            Request::List => blocking(move || reply(Ok(engine.list()))).await,
             Request::Show { id, check_staleness } => {
                 blocking(move || reply(engine.show(id, check_staleness))).await
             }
@@ -180,12 +186,21 @@ impl Connection {
                 engine
                     .when(|ledger| (since == 0 || ledger.has_changes_since(since)).then_some(()))
                     .await;
-                blocking(move || reply(Ok(engine.changed_since(since)))).await
+                reply(Ok(blocking(move || engine.ledger.lock().changed_since(since)).await))
             }
             Request::Follow(id, cursor) => {
                 reply(engine.when(|ledger| ledger.progress(id, cursor)).await)
             }
             Request::CheckOutput(id) => reply(Ok(engine.ledger.lock().outputs.checks(id))),
+            Request::Audit(id) => {
+                reply(blocking(move || Ok(engine.ledger.lock().history.audit(id)?)).await)
+            }
+            Request::Search(query) => {
+                reply(blocking(move || engine.ledger.lock().search(&query)).await)
+            }
+            Request::Prune { before, dry_run } => {
+                reply(blocking(move || engine.ledger.lock().prune(before, dry_run)).await)
+            }
             Request::Unsaved(paths) => {
                 let mut ledger = engine.ledger.lock();
                 ledger.editors.entry(number).or_default().unsaved = paths.into_iter().collect();

@@ -13,6 +13,7 @@ use tokio::sync::oneshot;
 
 use super::confine::Place;
 use super::{Ledger, Run};
+use crate::cost::Cost;
 use crate::gate::{TaskGate, Writer};
 use crate::history::Event;
 use crate::path::WsPath;
@@ -164,6 +165,10 @@ impl Turn for TurnHandle {
     fn spend(&self, usage: Usage) -> Result<(), AgentError> {
         let (mut ledger, budget) = (self.ledger(), self.run.limits.tokens);
         ledger.record(self.run.id, Event::Spent(usage))?;
+        let price = self.run.caller.settings.price(&ledger.history.task(self.run.id).spec.backend);
+        if let Some(price) = price.filter(|_| usage != Usage::default()) {
+            ledger.record(self.run.id, Event::Priced(price.of(usage)))?;
+        }
         if ledger.history.task(self.run.id).usage.counted() > budget.get() {
             return Err(self.exceeded(
                 &mut ledger,
@@ -171,6 +176,10 @@ impl Turn for TurnHandle {
             ));
         }
         Ok(())
+    }
+
+    fn bill(&self, total: Cost) {
+        self.ledger().record(self.run.id, Event::Billed(total)).ok();
     }
 
     fn remember(&self, note: &str) {
@@ -185,6 +194,7 @@ impl Turn for TurnHandle {
             let Some(live) = ledger.live(&self.run) else { return false };
             live.answer = Some(reply);
             ledger.show(&self.run, |activity| activity.question = Some(question.to_owned()));
+            self.run.engine.notify(&ledger, self.run.id, &self.run.caller);
         }
         // Nobody may be there, and every wait has an end.
         let allowed =

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use super::{Activity, Cursor, Engine, Failure, Ledger, Progress, TaskView, Tasks};
+use super::{Activity, Changes, Cursor, Engine, Failure, Ledger, Progress, TaskView, Tasks};
 use crate::entry::Hash;
 use crate::path::WsPath;
+use crate::report::{Hit, Query, Summary};
 use crate::task::{Status, Task, TaskId};
 
 type Hashes = BTreeMap<WsPath, Option<Hash>>;
@@ -15,10 +16,37 @@ impl Ledger {
         self.runs.get(&id).map(|live| live.activity.clone()).unwrap_or_default()
     }
 
-    fn view(&self, task: &Task) -> TaskView {
-        let locks = self.locks.files().filter(|(_, holder)| *holder == task.id);
+    fn locks_of(&self, id: TaskId) -> Vec<WsPath> {
+        if !self.runs.contains_key(&id) {
+            return Vec::new();
+        }
+        let locks = self.locks.files().filter(|(_, holder)| *holder == id);
         let mut locks: Vec<_> = locks.map(|(path, _)| path.clone()).collect();
         locks.sort();
+        locks
+    }
+
+    pub(super) fn summary(&self, task: &Task) -> Summary {
+        let Activity { waiting, question, checking, .. } = self.activity(task.id);
+        Summary { waiting, question, checking, locks: self.locks_of(task.id), ..Summary::of(task) }
+    }
+
+    pub(super) fn changed_since(&self, since: u64) -> Changes {
+        let changed = self.history.tasks().filter(|task| self.changed_at(task.id) > since);
+        Changes {
+            revision: self.revision(),
+            tasks: changed.map(|task| self.summary(task)).collect(),
+            pruned: self.pruned_since(since),
+            damage: self.history.damage().cloned().collect(),
+        }
+    }
+
+    pub(super) fn search(&self, query: &Query) -> Result<Vec<Hit>, Failure> {
+        Ok(query.run(&Vec::from_iter(self.history.tasks()))?)
+    }
+
+    fn view(&self, task: &Task) -> TaskView {
+        let locks = self.locks_of(task.id);
         let (activity, can_redo) = (self.activity(task.id), !task.rollbacks.is_empty());
         TaskView { task: task.clone(), activity, locks, can_redo, stale: false }
     }
@@ -73,17 +101,16 @@ impl Engine {
     }
 
     /// Only tasks that await approval are checked for staleness, which reads their files.
-    pub(super) fn changed_since(&self, since: u64) -> Tasks {
+    pub(super) fn list(&self) -> Tasks {
         let ledger = self.ledger.lock();
-        let changed = ledger.history.tasks().filter(|task| ledger.changed_at(task.id) > since);
-        let mut tasks: Vec<_> = changed.map(|task| ledger.view(task)).collect();
-        let (revision, damage) = (ledger.revision(), ledger.history.damage().cloned().collect());
+        let mut tasks: Vec<_> = ledger.history.tasks().map(|task| ledger.view(task)).collect();
+        let damage = ledger.history.damage().cloned().collect();
         drop(ledger);
         for view in
             tasks.iter_mut().filter(|view| matches!(view.task.status, Status::AwaitingApproval(_)))
         {
             self.mark_staleness(view);
         }
-        Tasks { revision, tasks, damage }
+        Tasks { tasks, damage }
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Step;
 use crate::contract::Proof;
+use crate::cost::Cost;
 use crate::entry::Hash;
 use crate::path::WsPath;
 use crate::ports::{Denial, Level, LogEntry, Usage};
@@ -28,6 +29,10 @@ pub enum Event {
     Abort,
     Log(LogEntry),
     Spent(Usage),
+    /// What the tokens just spent cost at the configured price.
+    Priced(Cost),
+    /// What the agent says that its session has cost so far.
+    Billed(Cost),
     Remembered(String),
     Denied(Denial),
     /// A running app was linked for hot reload. Its address is a secret, and stays in memory.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Event;
 use crate::path::STATE_DIR;
+use crate::report::{Audit, AuditLine};
 use crate::task::{Task, TaskId, TaskSpec};
 use crate::tree::naming;
 
@@ -30,7 +31,7 @@ struct Versioned {
     schema_version: u32,
 }
 
-fn file_name(id: TaskId) -> String {
+pub fn file_name(id: TaskId) -> String {
     format!("{id}.jsonl")
 }
 
@@ -60,42 +61,57 @@ pub fn append(folder: &Dir, id: TaskId, event: &Event) -> io::Result<()> {
     append().map_err(naming(format!("cannot write {}", shown_path(id))))
 }
 
-type Loaded = (BTreeMap<TaskId, Task>, BTreeMap<TaskId, String>);
-
-/// The tasks, and what is wrong with each journal that gives none.
-pub fn read_all(folder: &Dir) -> io::Result<Loaded> {
+/// Every journal's id, an empty one's too.
+pub fn ids(folder: &Dir) -> io::Result<Vec<TaskId>> {
     let mut ids = Vec::new();
     for entry in folder.entries()? {
         let name = entry?.file_name();
         let id = name.to_str().and_then(|name| name.strip_suffix(".jsonl")?.parse().ok());
         ids.extend(id.map(TaskId).filter(|id| name == *file_name(*id) && id.0 < u32::MAX / 2));
     }
+    ids.sort_unstable();
+    Ok(ids)
+}
+
+type Loaded = (BTreeMap<TaskId, Task>, BTreeMap<TaskId, String>);
+
+/// The tasks, and what is wrong with each journal that gives none.
+pub fn read_all(folder: &Dir, ids: &[TaskId]) -> Loaded {
     let read: Vec<_> = match ids.len() {
         // Starting the thread pool would take longer.
-        ..16 => ids.iter().map(|id| read(folder, *id)).collect(),
-        _ => ids.par_iter().map(|id| read(folder, *id)).collect(),
+        ..16 => ids.iter().map(|id| read(folder, *id, None)).collect(),
+        _ => ids.par_iter().map(|id| read(folder, *id, None)).collect(),
     };
     let mut loaded = Loaded::default();
-    for (id, task) in ids.into_iter().zip(read) {
+    for (&id, task) in ids.iter().zip(read) {
         match task {
             Ok(task) => loaded.0.extend(task.map(|task| (id, task))),
             Err(why) => drop(loaded.1.insert(id, format!("{}: {why}", shown_path(id)))),
         }
     }
-    Ok(loaded)
+    loaded
 }
 
-/// `None` for a journal whose first record a crash cut short.
-fn read(folder: &Dir, id: TaskId) -> Result<Option<Task>, String> {
+pub fn audit(folder: &Dir, id: TaskId) -> Result<Vec<AuditLine>, String> {
+    let mut audit = Audit::default();
+    read(folder, id, Some(&mut audit)).map_err(|why| format!("{}: {why}", shown_path(id)))?;
+    Ok(audit.lines)
+}
+
+/// `None` for a journal that was pruned, or whose first record a crash cut short.
+fn read(folder: &Dir, id: TaskId, mut audit: Option<&mut Audit>) -> Result<Option<Task>, String> {
     let bytes = folder.read(file_name(id)).map_err(|error| error.to_string())?;
-    let whole = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
-    let mut task = None;
-    for (number, line) in (1..).zip(bytes[..whole].split_inclusive(|byte| *byte == b'\n')) {
-        replay(&mut task, id, line).map_err(|why| match serde_json::from_slice(line) {
-            Ok(Versioned { schema_version }) if schema_version > SCHEMA_VERSION => {
-                "a newer cocode wrote it; upgrade cocode to open it".to_owned()
+    let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |last| last + 1);
+    let (mut task, mut start) = (None, 0);
+    for (number, end) in (1..).zip(memchr::memchr_iter(b'\n', &bytes)) {
+        let line = &bytes[std::mem::replace(&mut start, end + 1)..end];
+        replay(&mut task, id, line, audit.as_deref_mut()).map_err(|why| {
+            match serde_json::from_slice(line) {
+                Ok(Versioned { schema_version }) if schema_version > SCHEMA_VERSION => {
+                    "a newer cocode wrote it; upgrade cocode to open it".to_owned()
+                }
+                _ => format!("line {number} is damaged ({why}); mend or remove that line"),
             }
-            _ => format!("line {number} is damaged ({why}); mend or remove that line"),
         })?;
     }
     if whole < bytes.len() {
@@ -106,14 +122,22 @@ fn read(folder: &Dir, id: TaskId) -> Result<Option<Task>, String> {
     Ok(task)
 }
 
-fn replay(task: &mut Option<Task>, id: TaskId, line: &[u8]) -> Result<(), String> {
+fn replay(
+    task: &mut Option<Task>,
+    id: TaskId,
+    line: &[u8],
+    audit: Option<&mut Audit>,
+) -> Result<(), String> {
     if line.trim_ascii().is_empty() {
         return Ok(());
     }
-    let record: Record = serde_json::from_slice(line).map_err(|error| error.to_string())?;
+    // One check of the whole line is much quicker than one of each string in it.
+    let line = str::from_utf8(line).map_err(|error| error.to_string())?;
+    let record: Record = serde_json::from_str(line).map_err(|error| error.to_string())?;
     if record.schema_version != SCHEMA_VERSION || record.task_id != id {
         return Err("it has another version or task".into());
     }
+    let audit = audit.map(|audit| (audit, Event::clone(&record.event)));
     match (task.as_mut(), record.event.into_owned()) {
         (None, Event::Created(spec)) => *task = Some(Task::new(id, spec, record.time)),
         (None, _) => return Err("the task was never created".into()),
@@ -121,6 +145,9 @@ fn replay(task: &mut Option<Task>, id: TaskId, line: &[u8]) -> Result<(), String
             task.admit(&event)?;
             task.apply(event, record.time);
         }
+    }
+    if let (Some((audit, event)), Some(task)) = (audit, task) {
+        audit.note(task, event);
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ mod blobs;
 mod crash;
 mod event;
 mod journal;
+mod pruning;
 mod slots;
 mod step;
 mod transaction;
@@ -26,6 +27,7 @@ pub use step::{Change, Effect, FolderChange, Origin, Step};
 pub use transaction::StepError;
 
 use crate::path::STATE_DIR;
+use crate::report::AuditLine;
 use crate::task::{Task, TaskId, TaskSpec};
 use crate::tree::{Tree, naming};
 
@@ -41,6 +43,8 @@ pub(crate) struct History {
     tasks: BTreeMap<TaskId, Task>,
     /// Why each journal that could not be read was refused. Those files are left as they are.
     damaged: BTreeMap<TaskId, String>,
+    /// The highest id that was ever given out.
+    last_id: Option<TaskId>,
 }
 
 /// Opens `.cocode/`, which it makes if need be.
@@ -76,7 +80,8 @@ impl History {
         let folder = private_subfolder(state, "history")?;
         let temp = private_subfolder(state, TEMP_DIR)?;
         let journals = subfolder(&folder, "tasks")?;
-        let (tasks, damaged) = journal::read_all(&journals)?;
+        let ids = journal::ids(&journals)?;
+        let (tasks, damaged) = journal::read_all(&journals, &ids);
         let mut history = Self {
             tree: Arc::new(Tree::open(root)?),
             blobs: Arc::new(Blobs::writable(subfolder(&folder, "blobs")?, temp.try_clone()?)),
@@ -84,6 +89,7 @@ impl History {
             temp,
             tasks,
             damaged,
+            last_id: ids.last().copied(),
         };
         let open = history.tasks().filter(|task| task.open_step.is_some()).map(|task| task.id);
         for id in open.collect::<Vec<_>>() {
@@ -96,7 +102,7 @@ impl History {
         Ok(history)
     }
 
-    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+    pub fn tasks(&self) -> impl DoubleEndedIterator<Item = &Task> {
         self.tasks.values()
     }
 
@@ -108,6 +114,9 @@ impl History {
     pub fn find(&self, id: TaskId) -> Result<&Task, String> {
         self.tasks.get(&id).ok_or_else(|| match self.damaged.get(&id) {
             Some(why) => why.clone(),
+            None if id.0 > 0 && Some(id) <= self.last_id => {
+                format!("there is no task {id} any more; `cocode gc` prunes finished tasks")
+            }
             None => format!("there is no task {id}; `cocode task list` shows them"),
         })
     }
@@ -117,10 +126,14 @@ impl History {
         &self.tasks[&id]
     }
 
+    pub fn audit(&self, id: TaskId) -> Result<Vec<AuditLine>, String> {
+        self.find(id).and_then(|_| journal::audit(&self.journals, id))
+    }
+
     pub fn create(&mut self, spec: TaskSpec) -> io::Result<TaskId> {
-        let last = self.tasks.keys().next_back().max(self.damaged.keys().next_back());
-        let id = TaskId(last.map_or(1, |last| last.0 + 1));
+        let id = TaskId(self.last_id.map_or(1, |last| last.0 + 1));
         let time = journal::create(&self.journals, id, &spec)?;
+        self.last_id = Some(id);
         self.tasks.insert(id, Task::new(id, spec, time));
         Ok(id)
     }

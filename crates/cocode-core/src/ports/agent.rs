@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::{Confined, Gate, Level};
+use crate::cost::Cost;
 use crate::path::WsPath;
 
 /// A back end that does a task's work. One value serves a task's turn and its retries.
@@ -111,6 +112,9 @@ pub trait Turn: Send + Sync {
 
     /// Adds to the task's token count. Fails past its budget.
     fn spend(&self, usage: Usage) -> Result<(), AgentError>;
+
+    /// What the agent itself says that its session has cost so far.
+    fn bill(&self, total: Cost);
 
     /// Keeps a short note that is no secret, such as a session id, for later turns.
     fn remember(&self, note: &str);

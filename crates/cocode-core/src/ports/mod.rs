@@ -18,6 +18,7 @@ pub use launcher::*;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::report::Summary;
 use crate::settings::Caller;
 use crate::task::Backend;
 
@@ -26,4 +27,7 @@ pub trait Wiring: Send + Sync {
     fn agent(&self, backend: &Backend, caller: &Caller) -> Result<Box<dyn Agent>, AgentError>;
     fn checker(&self, root: &Path, caller: &Caller) -> Arc<dyn Checker>;
     fn launcher(&self, root: &Path, caller: &Caller) -> std::io::Result<Arc<dyn Launcher>>;
+
+    /// Tells the user that a task needs them or has ended. It must not wait for anything.
+    fn notify(&self, _root: &Path, _task: &Summary, _caller: &Caller) {}
 }

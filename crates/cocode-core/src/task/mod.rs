@@ -6,18 +6,22 @@ mod status;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-pub use spec::{Backend, CompletionMode, TaskSpec};
+pub use spec::{Backend, CompletionMode, TaskSpec, title};
 pub use status::{Approval, Status};
 
 use crate::contract::{Assessment, Proof};
+use crate::cost::Bill;
 use crate::entry::{Entry, Hash, same_content};
 use crate::history::{Change, FolderChange, Origin, Step};
 use crate::path::WsPath;
 use crate::ports::{Denial, Level, LogEntry, Usage};
 use crate::verification::CheckResult;
+
+/// The reason of a task that a crashed engine left running.
+pub(crate) const INTERRUPTED: &str = "interrupted: the engine ended before the task did";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TaskId(pub u32);
@@ -80,6 +84,11 @@ pub struct Task {
     pub created: SystemTime,
     /// When the status last changed.
     pub since: SystemTime,
+    /// The time of its last record.
+    pub updated: SystemTime,
+    /// How long it has been running or verifying, up to `updated`.
+    pub worked: Duration,
+    pub tool_calls: u32,
     pub retry_count: u32,
     pub attempt_no: u32,
     pub snapshots: Vec<Snapshot>,
@@ -87,6 +96,7 @@ pub struct Task {
     pub staged: BTreeMap<WsPath, Change>,
     pub check_rounds: Vec<CheckRound>,
     pub usage: Usage,
+    pub bill: Bill,
     pub denials: Vec<Denial>,
     #[serde(skip)]
     pub(crate) log: Vec<LogLine>,
@@ -120,11 +130,11 @@ impl Task {
 
     /// The files that the task's edits leave different.
     pub fn edited(&self) -> Vec<WsPath> {
-        let differs = |changes: &[&Change]| {
-            changes.first().map(|first| first.base) != changes.last().map(|last| last.result)
-        };
-        let files = self.changes_by_path().into_iter().filter(|(_, changes)| differs(changes));
-        files.map(|(path, _)| path.clone()).collect()
+        let mut changes: Vec<_> = self.in_effect().map(|snapshot| &snapshot.change).collect();
+        changes.sort_by_key(|change| &change.path);
+        let files = changes.chunk_by(|a, b| a.path == b.path);
+        let different = files.filter(|file| file[0].base != file[file.len() - 1].result);
+        different.map(|file| file[0].path.clone()).collect()
     }
 
     /// [`Self::edited`] without the files that only the checks have written.

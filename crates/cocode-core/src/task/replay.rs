@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::{CheckRound, LogLine, Rollback, Snapshot, Status, Task, TaskId, TaskSpec};
+use super::{CheckRound, INTERRUPTED, LogLine, Rollback, Snapshot, Status, Task, TaskId, TaskSpec};
 use crate::history::{Change, Effect, Event, Origin, Step};
 use crate::ports::LogEntry;
 
@@ -17,12 +17,16 @@ impl Task {
             confinement: None,
             created: time,
             since: time,
+            updated: time,
+            worked: Default::default(),
+            tool_calls: 0,
             retry_count: 0,
             attempt_no: 0,
             snapshots: Vec::new(),
             staged: Default::default(),
             check_rounds: Vec::new(),
             usage: Default::default(),
+            bill: Default::default(),
             denials: Vec::new(),
             remembered: None,
             folders: Vec::new(),
@@ -69,6 +73,7 @@ impl Task {
 
     pub(crate) fn apply(&mut self, event: Event, time: SystemTime) {
         let attempt_no = self.attempt_no;
+        self.pass_time(&event, time);
         match event {
             Event::Created(_) => {}
             Event::Status { status, reason } => {
@@ -89,8 +94,13 @@ impl Task {
                 }
             }
             Event::Abort => self.open_step = None,
-            Event::Log(entry) => self.log.push(LogLine { time, attempt_no, entry }),
+            Event::Log(entry) => {
+                self.tool_calls += u32::from(matches!(entry, LogEntry::Tool(_)));
+                self.log.push(LogLine { time, attempt_no, entry });
+            }
             Event::Spent(more) => self.usage.add(more),
+            Event::Priced(more) => self.bill.add_priced(more),
+            Event::Billed(total) => self.bill.add_report(total),
             Event::Remembered(note) => self.remembered = Some(note),
             Event::Denied(denial) => self.denials.push(denial),
             Event::Checking(hashes) => {
@@ -107,6 +117,16 @@ impl Task {
             Event::Linked => self.linked_app = true,
             Event::Defect => self.retry_count += 1,
         }
+    }
+
+    fn pass_time(&mut self, event: &Event, time: SystemTime) {
+        // The next engine writes that record, perhaps days after the task last did anything.
+        let is_late =
+            matches!(event, Event::Status { reason: Some(why), .. } if why == INTERRUPTED);
+        if matches!(self.status, Status::Running | Status::Verifying) && !is_late {
+            self.worked += time.duration_since(self.updated).unwrap_or_default();
+        }
+        self.updated = time;
     }
 
     fn in_round(&mut self, change: impl FnOnce(&mut CheckRound)) {

@@ -1,0 +1,129 @@
+//! Finds tasks by what was asked, said or edited.
+
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::ports::LogEntry;
+use crate::task::{Backend, Status, Task, TaskId};
+
+/// How much of a line an excerpt keeps before and after the match, in bytes.
+const CONTEXT: (usize, usize) = (30, 90);
+const MAX_TEXT: usize = 1000;
+
+/// An empty list of statuses or agents lets all through.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Query {
+    /// Taken literally, in any letter case and either Unicode form.
+    pub text: String,
+    /// Only tasks started at or after this.
+    pub since: Option<SystemTime>,
+    /// Only tasks started before this.
+    pub until: Option<SystemTime>,
+    /// As [`Status::name`] spells them.
+    pub statuses: Vec<String>,
+    /// Names of agents, or `command`.
+    pub agents: Vec<String>,
+}
+
+/// A task that matches, with its first match.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hit {
+    pub id: TaskId,
+    pub title: String,
+    pub status: Status,
+    pub agent: String,
+    pub created: SystemTime,
+    pub field: Field,
+    pub excerpt: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Field {
+    Prompt,
+    Path,
+    Message,
+}
+
+impl Query {
+    /// The newest first, given the oldest first.
+    pub(crate) fn run(&self, tasks: &[&Task]) -> Result<Vec<Hit>, String> {
+        let too_long = || format!("search for at most {MAX_TEXT} characters");
+        if self.text.chars().count() > MAX_TEXT {
+            return Err(too_long());
+        }
+        let mut forms = Vec::from_iter(
+            [self.text.nfc().collect::<String>(), self.text.nfd().collect()]
+                .map(|form| regex::escape(&form)),
+        );
+        forms.dedup();
+        let pattern = RegexBuilder::new(&forms.join("|")).case_insensitive(true).build();
+        let pattern = pattern.map_err(|_| too_long())?;
+        let admitted = tasks.par_iter().rev().filter(|task| self.admits(task));
+        // Threads that share one pattern contend for its scratch space.
+        Ok(admitted.map_with(pattern, |pattern, task| hit(pattern, task)).flatten().collect())
+    }
+
+    fn admits(&self, task: &Task) -> bool {
+        let among = |names: &[String], own: &str| {
+            names.is_empty() || names.iter().any(|name| name.eq_ignore_ascii_case(own))
+        };
+        self.since.is_none_or(|since| task.created >= since)
+            && self.until.is_none_or(|until| task.created < until)
+            && among(&self.statuses, task.status.name())
+            && among(&self.agents, task.spec.backend.name())
+    }
+}
+
+fn hit(pattern: &Regex, task: &Task) -> Option<Hit> {
+    let command = match &task.spec.backend {
+        Backend::Command(line) => Some(line),
+        Backend::Agent { .. } => None,
+    };
+    let prompts = [&task.spec.prompt].into_iter().chain(command);
+    let paths = task.snapshots.iter().map(|edit| &edit.change.path).chain(task.staged.keys());
+    let messages = task.log.iter().filter_map(|line| match &line.entry {
+        LogEntry::User(text) | LogEntry::Agent(text) => Some(text),
+        LogEntry::Tool(_) | LogEntry::Notice(_) => None,
+    });
+    let (field, excerpt) = (prompts.map(|text| (Field::Prompt, text.as_str())))
+        .chain(paths.map(|path| (Field::Path, path.as_str())))
+        .chain(messages.chain(&task.reason).map(|text| (Field::Message, text.as_str())))
+        .find_map(|(field, text)| Some((field, excerpt(text, pattern.find(text)?.range()))))?;
+    Some(Hit {
+        id: task.id,
+        title: crate::task::title(&task.spec.prompt).to_owned(),
+        status: task.status,
+        agent: task.spec.backend.name().to_owned(),
+        created: task.created,
+        field,
+        excerpt,
+    })
+}
+
+fn excerpt(text: &str, found: std::ops::Range<usize>) -> String {
+    let line_start = text[..found.start].rfind('\n').map_or(0, |end| end + 1);
+    let line_end = text[found.end..].find('\n').map_or(text.len(), |end| found.end + end);
+    let start = text.floor_char_boundary(found.start.saturating_sub(CONTEXT.0)).max(line_start);
+    let end = text.floor_char_boundary(found.end + CONTEXT.1).min(line_end);
+    let mark = |is_cut| if is_cut { "…" } else { "" };
+    [mark(start > line_start), text[start..end].trim(), mark(end < line_end)].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_is_one_line_cut_between_characters() {
+        let text = format!("first\n{}x{}\nlast", "한".repeat(40), "글".repeat(40));
+        let at = text.find('x').unwrap();
+        let expected = format!("…{}x{}…", "한".repeat(10), "글".repeat(30));
+        assert_eq!(excerpt(&text, at..at + 1), expected);
+        assert_eq!(excerpt(&text, 1..2), "first");
+    }
+}
