@@ -1,6 +1,6 @@
 //! The one table of what a key or the palette can do. Help and the key reference come from it.
 
-use super::{App, dialog, editor, palette, panes, settings, terminal, tree};
+use super::{App, dialog, editor, git, palette, panes, search, settings, terminal, tree};
 
 const TABLES: &[&[Action]] = &[
     palette::ACTIONS,
@@ -11,6 +11,8 @@ const TABLES: &[&[Action]] = &[
     editor::EDIT_ACTIONS,
     editor::CURSOR_ACTIONS,
     editor::find::ACTIONS,
+    search::ACTIONS,
+    git::ACTIONS,
     tree::ACTIONS,
     terminal::ACTIONS,
     dialog::ACTIONS,

@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 
 use super::events::{Event, Sender};
 use super::host::{self, Exit};
-use super::{App, Launch, editor, input};
+use super::{App, Launch, editor, git, input, session};
 use crate::ui::{self, Screen};
 
 /// Background events are drawn at most this often, and no batch of events runs for longer.
@@ -32,6 +32,11 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
         serve(&mut app, &events)
     }));
     host::leave();
+    let is_deliberate = matches!(outcome, Ok(Ok(Exit::Quit))) && panics.get().is_none();
+    editor::drafts::finish(&mut app, !is_deliberate);
+    if panics.get().is_none() {
+        session::store(&mut app);
+    }
     app.disk.finish();
     if let Some(report) = panics.get() {
         bail!("cocode crashed. Unsaved text comes back on the next start.\n{report}");
@@ -58,6 +63,7 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
                 Event::Input(event) => {
                     quick_frames = QUICK_FRAMES;
                     app.input.push(event);
+                    session::on_input(app);
                 }
                 Event::Update(update) => update(app),
             }
@@ -93,5 +99,6 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
         (frame_due, last_frame) = (None, now);
         quick_frames = quick_frames.saturating_sub(1);
         editor::after_frame(app);
+        git::after_frame(app);
     }
 }

@@ -104,7 +104,9 @@ pub(super) fn deliver(app: &mut App) {
 
 fn is_held(app: &App) -> bool {
     let is_loading = app.panes.focused() == Pane::Editor && app.editor.is_loading();
-    app.input.holds > 0 || is_loading || app.host.exit.is_some()
+    let awaits_list =
+        matches!(&app.dialog, Some(dialog::Dialog::Picker(picker)) if picker.holds_keys);
+    app.input.holds > 0 || is_loading || awaits_list || app.host.exit.is_some()
 }
 
 /// The keymap's contexts that apply now, the most particular first.
@@ -137,6 +139,7 @@ fn on_mouse(app: &mut App, event: MouseEvent) {
             |(at, last): &(Instant, Mouse)| last.event == event && at.elapsed() < DOUBLE_CLICK;
         mouse.clicks += app.input.last_click.filter(repeats).map_or(0, |(_, last)| last.clicks % 3);
         app.input.last_click = Some((Instant::now(), mouse));
+        app.message = None;
     }
     if app.dialog.is_some() {
         app.input.dragged = None;

@@ -177,6 +177,16 @@ impl Keymap {
         keys
     }
 
+    pub fn contexts_of(&self, action: &str) -> impl Iterator<Item = &str> {
+        let binds_it = move |bindings: &[(Key, &Action)]| {
+            bindings.iter().any(|binding| binding.1.name == action)
+        };
+        self.contexts
+            .iter()
+            .filter(move |context| binds_it(context.1))
+            .map(|context| context.0.as_str())
+    }
+
     fn bindings(&self, contexts: &[&str]) -> impl Iterator<Item = &(Key, &'static Action)> {
         contexts.iter().filter_map(|context| self.contexts.get(*context)).flatten()
     }

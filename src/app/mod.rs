@@ -14,11 +14,14 @@ pub mod dialog;
 pub mod editor;
 mod event_loop;
 pub mod events;
+pub mod git;
 pub mod host;
 pub mod input;
 pub mod keymap;
 mod palette;
 pub mod panes;
+pub mod search;
+mod session;
 pub mod settings;
 pub mod terminal;
 pub mod tree;
@@ -37,6 +40,7 @@ use self::keymap::Keymap;
 use self::panes::{Pane, Panes};
 use self::settings::Settings;
 use crate::ui::Theme;
+use crate::workspace::Workspace;
 
 pub struct Launch {
     pub workspace: PathBuf,
@@ -59,6 +63,7 @@ pub struct Message {
 pub struct App {
     pub workspace: PathBuf,
     pub config_dir: PathBuf,
+    state_dir: PathBuf,
     pub settings: Settings,
     pub keymap: Keymap,
     pub theme: Theme,
@@ -67,6 +72,9 @@ pub struct App {
     pub editor: Editor,
     pub tree: tree::Tree,
     pub terminals: terminal::Terminals,
+    pub git: git::Git,
+    last_search: search::Search,
+    session: session::Session,
     pub dialog: Option<Dialog>,
     pub message: Option<Message>,
 
@@ -81,7 +89,10 @@ pub struct App {
 
 impl App {
     fn new(launch: Launch, sender: Sender, size: Size) -> Self {
+        let place =
+            Workspace { root: launch.workspace.clone(), config_dir: launch.config_dir.clone() };
         let mut app = Self {
+            state_dir: crate::config::state_folder(&place),
             tree: tree::Tree::new(&launch.workspace, &sender),
             workspace: launch.workspace,
             config_dir: launch.config_dir,
@@ -91,6 +102,9 @@ impl App {
             panes: Panes::new(size),
             editor: Editor::new(&sender),
             terminals: terminal::Terminals::default(),
+            git: git::Git::new(&sender),
+            last_search: search::Search::default(),
+            session: session::Session::default(),
             dialog: None,
             message: None,
             timers: Timers::default(),
@@ -101,16 +115,29 @@ impl App {
             sender,
         };
         app.focus(Pane::Tree);
+        let resumes = launch.files.is_empty();
         for (path, line) in launch.files {
             editor::open(&mut app, &path, line.map(|line| Place::line(line.saturating_sub(1))));
         }
         settings::load(&mut app);
+        if resumes {
+            session::restore(&mut app);
+        }
+        editor::drafts::recover(&mut app);
         tree::start(&mut app);
         app
     }
 
+    fn place(&self) -> Workspace {
+        Workspace { root: self.workspace.clone(), config_dir: self.config_dir.clone() }
+    }
+
     /// Shows `pane` and sends the keys to it.
     pub fn focus(&mut self, pane: Pane) {
+        // A command in the terminal may have changed files in folders that are not watched.
+        if self.panes.focused() == Pane::Terminal {
+            git::refresh(self);
+        }
         self.panes.focus(pane);
         pane.on_focus(self);
     }
@@ -147,7 +174,7 @@ impl App {
             pane.prepare(self, area);
         }
         if let Some(dialog) = &mut self.dialog {
-            dialog.prepare();
+            dialog.prepare(self.panes.size);
         }
     }
 }

@@ -6,20 +6,22 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::App;
 use super::actions::Action;
 use super::dialog::{Item, Picker};
 use super::keymap::{self, Keymap};
+use super::{App, editor};
 use crate::config;
 use crate::ui::theme::{self, Theme};
-use crate::workspace::Workspace;
 
 pub const ACTIONS: &[Action] = &[
     Action::new("settings.theme", "Choose a theme", |app| {
-        choose(app, "Theme", &theme::BUILT_IN, |settings| &mut settings.theme);
+        choose(app, "theme", &theme::BUILT_IN, |settings| &mut settings.theme);
     }),
     Action::new("settings.keymap", "Choose a keymap", |app| {
-        choose(app, "Keymap", &keymap::BUILT_IN, |settings| &mut settings.keymap);
+        choose(app, "keymap", &keymap::BUILT_IN, |settings| &mut settings.keymap);
+    }),
+    Action::new("settings.open", "Open the settings file", |app| {
+        editor::open(app, &config::user_file(&app.place()), None);
     }),
     Action::new("settings.wrap", "Toggle soft wrap", |app| {
         app.settings.soft_wrap ^= true;
@@ -76,8 +78,7 @@ pub fn unknown<'a>(
 
 /// A broken file is reported and the editor starts anyway, so that the file can be mended in it.
 pub fn load(app: &mut App) {
-    let workspace = Workspace { root: app.workspace.clone(), config_dir: app.config_dir.clone() };
-    match config::load_editor(&workspace) {
+    match config::load_editor(&app.place()) {
         Ok(settings) => app.settings = settings,
         Err(error) => {
             let folder = format!("{}{}", app.config_dir.display(), std::path::MAIN_SEPARATOR);
@@ -136,7 +137,7 @@ fn read(path: &Path, mut parse: impl FnMut(&str) -> Result<(), Fault>) -> Result
 
 fn choose(
     app: &mut App,
-    title: &str,
+    key: &'static str,
     built_in: &[(&'static str, &str)],
     setting: fn(&mut Settings) -> &mut String,
 ) {
@@ -144,7 +145,16 @@ fn choose(
         Item::new(name, "", move |app| {
             *setting(&mut app.settings) = name.to_owned();
             apply(app);
+            let folder = app.config_dir.clone();
+            app.disk.run(
+                move || config::remember(&folder, key, name),
+                |app, stored| {
+                    if let Err(error) = stored {
+                        app.complain(format!("The choice lasts only until you quit: {error:#}"));
+                    }
+                },
+            );
         })
     };
-    Picker::new(title, built_in.iter().map(item).collect()).open(app);
+    Picker::new(&format!("Choose a {key}"), built_in.iter().map(item).collect()).open(app);
 }

@@ -9,7 +9,7 @@ use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
 use super::events::{Sender, Worker};
-use super::{App, editor, tree};
+use super::{App, editor, git, tree};
 
 /// Lets a writer finish, and makes one refresh of a storm of events.
 const SETTLE: Duration = Duration::from_millis(40);
@@ -35,12 +35,17 @@ impl Watch {
 
 /// Call when a file is opened or closed, or a folder of the tree is.
 pub fn update(app: &mut App) {
+    app.timers.within("watch", Duration::ZERO, watch_what_shows);
+}
+
+fn watch_what_shows(app: &mut App) {
     let mut wanted: BTreeSet<_> = app.tree.open_folders().cloned().collect();
     for folder in app.editor.documents().filter_map(|document| document.real_path.parent()) {
         // The folders above tell when this one is removed and made again.
         let above = folder.ancestors().take_while(|above| above.starts_with(&app.workspace));
         wanted.extend(above.chain([folder]).map(Path::to_owned));
     }
+    wanted.extend(app.git.repository.as_ref().map(|repository| repository.folder.clone()));
     let old = std::mem::replace(&mut app.watch.folders, wanted);
     let added = app.watch.folders.difference(&old).cloned().collect();
     set_watches(app, added, old.difference(&app.watch.folders).cloned().collect());
@@ -106,6 +111,7 @@ fn on_event(app: &mut App, event: Event) {
 
 fn mark_changed(app: &mut App, folders: Vec<PathBuf>) {
     app.watch.changed.extend(folders);
+    git::refresh(app);
     app.timers.within("follow the disk", SETTLE, |app| {
         for folder in std::mem::take(&mut app.watch.changed) {
             tree::reread(app, &folder);

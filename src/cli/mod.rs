@@ -2,6 +2,7 @@
 
 mod doctor;
 mod engine;
+mod keys;
 mod output;
 mod task;
 mod trust;
@@ -40,6 +41,8 @@ enum Command {
     Task(task::Command),
     /// Show what is set up, and how to improve it
     Doctor,
+    /// List every action of the editor, with its keys
+    Keys,
     /// Let this workspace's own settings and SDK be used
     Trust(trust::Arguments),
     /// The background process that runs tasks
@@ -79,6 +82,7 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
     match command {
         Command::Task(command) => return task::run(&context, command),
         Command::Doctor => doctor::run(&context),
+        Command::Keys => output.result(&keys::rows(), keys::markdown),
         Command::Trust(arguments) => trust::run(&context, &arguments),
         Command::Engine(command) => engine::run(&context, &command),
     }?;

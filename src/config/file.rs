@@ -81,6 +81,20 @@ impl File {
         Ok(Self { path, text })
     }
 
+    /// The text with `key`, one of [`ALSO_AT_TOP`], set to `word`.
+    pub fn with_choice(&self, key: &str, word: &str) -> Result<String> {
+        let mut text = self.text.clone();
+        match take_editors(&mut self.table()?).get(key) {
+            Some(old) => text.replace_range(old.span(), &format!("{word:?}")),
+            None => {
+                let start = text.len() - text.trim_start_matches('\u{feff}').len();
+                let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+                text.insert_str(start, &format!("{key} = {word:?}{ending}"));
+            }
+        }
+        Ok(text)
+    }
+
     fn table(&self) -> Result<DeTable<'_>> {
         let table = DeTable::parse(&self.text)
             .map_err(|error| self.error(error.span(), error.message()))?;
@@ -178,6 +192,15 @@ mod tests {
         assert_eq!(read(&[&text]).unwrap(), read(&[LOCAL]).unwrap());
         let own: toml::Table = editor(&[File { path: "a".into(), text }]).unwrap();
         assert_eq!(own, "theme = 'light'\nkeymap = 'vim'".parse().unwrap());
+    }
+
+    #[test]
+    fn a_choice_changes_nothing_else_in_the_file() {
+        let text = "\u{feff}[editor]\r\nTheme = 'dark' # mine\r\n".to_owned();
+        let file = File { path: "a".into(), text };
+        assert_eq!(file.with_choice("theme", "x").unwrap(), file.text.replace("'dark'", "\"x\""));
+        let added = file.text.replace('[', "keymap = \"x\"\r\n[");
+        assert_eq!(file.with_choice("keymap", "x").unwrap(), added);
     }
 
     #[test]

@@ -3,9 +3,10 @@
 pub mod consent;
 mod file;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use cocode_core::entry::Hash;
 use cocode_core::path::STATE_DIR;
 use cocode_core::settings::Settings;
 use etcetera::BaseStrategy;
@@ -24,6 +25,24 @@ pub fn folder() -> Result<PathBuf> {
             Ok(base.config_dir().join("cocode"))
         }
     }
+}
+
+/// Where the TUI keeps a workspace's session and unsaved text: not among the settings, which
+/// people publish.
+pub fn state_folder(workspace: &Workspace) -> PathBuf {
+    let is_moved = std::env::var_os("COCODE_HOME").is_some_and(|folder| !folder.is_empty());
+    let base = etcetera::choose_base_strategy().ok().filter(|_| !is_moved);
+    let base = base.map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()).join("cocode"));
+    let name = Hash::of(workspace.root.as_os_str().as_encoded_bytes()).to_string();
+    base.unwrap_or_else(|| workspace.config_dir.clone()).join("workspaces").join(&name[..24])
+}
+
+/// Sets `theme` or `keymap` in the user's file, and leaves the rest of it as it is.
+pub fn remember(config_dir: &Path, key: &str, word: &str) -> Result<()> {
+    let path = config_dir.join(FILE_NAME);
+    let text = File::read(path.clone())?.with_choice(key, word)?;
+    cocode_text::file::save(&path, &text.into(), Default::default())?;
+    Ok(())
 }
 
 pub fn user_file(workspace: &Workspace) -> PathBuf {

@@ -19,6 +19,7 @@ pub fn draw(app: &App, dialog: &Dialog, canvas: &mut Canvas) {
             let inside = draw_frame(app, dialog::frame(app.panes.size, 1), &prompt.title, canvas);
             draw_field(app, &prompt.field, padded(inside), true, canvas);
         }
+        Dialog::Search(search) => super::search::draw(app, search, canvas),
         Dialog::Find(find) => {
             let (pane, rows) = (app.panes.area(find.pane), find.query.rows());
             draw_query(
@@ -106,7 +107,8 @@ fn draw_picker(app: &App, picker: &Picker, canvas: &mut Canvas) {
     let theme = &app.theme;
     let mut rows = draw_frame(app, picker.frame(app.panes.size), &picker.title, canvas).rows();
     let (Some(head), Some(rule)) = (rows.next(), rows.next()) else { return };
-    let count = format!(" {}/{}", picker.matches.len(), picker.items.len());
+    let more = if picker.source.is_some() { "…" } else { "" };
+    let count = format!(" {}/{}{more}", picker.matches.len(), picker.items.len());
     let room = canvas.text_right(padded(head), &count, theme[Role::Muted]);
     let room = canvas.text(room, "> ", theme[Role::Accent]);
     draw_field(app, &picker.field, room, true, canvas);

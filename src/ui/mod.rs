@@ -4,6 +4,7 @@ mod canvas;
 pub mod dialog;
 mod editor;
 mod screen;
+mod search;
 mod status;
 mod terminal;
 pub mod theme;

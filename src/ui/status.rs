@@ -45,6 +45,9 @@ fn facts(app: &App) -> Vec<(String, Role)> {
         ));
         return facts;
     }
+    facts.extend(
+        app.git.repository.as_ref().map(|repository| (repository.branch.clone(), Role::Muted)),
+    );
     if let Some((view, document)) = app.editor.view().zip(app.editor.document())
         && document.content == Content::Text
     {

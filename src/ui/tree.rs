@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{Canvas, Role};
 use crate::app::App;
+use crate::app::git::Status;
 use crate::app::panes::Pane;
 use crate::app::tree::Row;
 
@@ -37,5 +38,12 @@ fn mark_of(app: &App, row: &Row) -> (&'static str, Role) {
     if app.editor.unsaved_paths().any(|path| path == row.path) {
         return ("●", Role::Accent);
     }
-    ("", Role::Panel)
+    match app.git.repository.as_ref().and_then(|repository| repository.status(&row.path)) {
+        None => ("", Role::Panel),
+        Some(Status::Ignored) => ("", Role::Muted),
+        Some(Status::Untracked) => ("U", Role::Success),
+        Some(Status::Added) => ("A", Role::Success),
+        Some(Status::Modified) => ("M", Role::Warning),
+        Some(Status::Conflicted) => ("!", Role::Error),
+    }
 }

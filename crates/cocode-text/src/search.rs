@@ -27,6 +27,7 @@ pub struct Pattern {
     regex: Regex,
     ignores_case: bool,
     expands: bool,
+    is_by_line: bool,
 }
 
 impl Pattern {
@@ -50,7 +51,12 @@ impl Pattern {
                 text.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned(),
             )
         })?;
-        Ok(Self { regex, ignores_case, expands: options.regex })
+        Ok(Self { regex, ignores_case, expands: options.regex, is_by_line: false })
+    }
+
+    /// Matches each line by itself and without its ending, as a search of files on disk does.
+    pub fn within_lines(self) -> Self {
+        Self { is_by_line: true, ..self }
     }
 
     /// The regular expression, for searching files on disk the same way.
@@ -117,7 +123,11 @@ impl Pattern {
         make: impl Fn(&str, usize, Range<usize>) -> T,
     ) -> impl Iterator<Item = T> {
         let length = text.len_bytes();
-        let size = if self.spans_lines() { length } else { BLOCK.min(range.len()) };
+        let size = match self.spans_lines() {
+            _ if self.is_by_line => 0,
+            true => length,
+            false => BLOCK.min(range.len()),
+        };
         let block_from = move |start: usize| {
             start..text.line_to_byte(text.byte_to_line(length.min(start + size)) + 1)
         };
@@ -126,7 +136,11 @@ impl Pattern {
             (block.end < length.min(range.end)).then(|| block_from(block.end))
         });
         blocks.flat_map(move |block| {
-            let content = text.string(block.clone());
+            let content = text.string(if self.is_by_line {
+                text.line_around(block.start)
+            } else {
+                block.clone()
+            });
             // An empty match at the end of a block belongs to the next one.
             let end = range.end.min(block.end + usize::from(block.end == length));
             (self.matches_in(&content))
@@ -194,6 +208,13 @@ mod tests {
             "xy\r\n'$name ${z}'"
         );
         assert_eq!(replaced("a\r\nb", "$", REGEX, ";"), "a;\r\nb;");
+    }
+
+    #[test]
+    fn a_match_within_lines_never_takes_a_line_ending() {
+        let pattern = Pattern::new(r"\s+|^$", REGEX).unwrap().within_lines();
+        let found: Vec<_> = pattern.matches(&Rope::from("a \r\n\n b\n"), 0..usize::MAX).collect();
+        assert_eq!(found, [1..2, 4..4, 5..6]);
     }
 
     #[test]

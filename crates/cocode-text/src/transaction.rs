@@ -7,7 +7,7 @@ use ropey::Rope;
 use crate::{Cursor, Selection, Text};
 
 /// Replaces `range` with `text`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Edit {
     pub range: Range<usize>,
     pub text: String,

@@ -13,10 +13,11 @@ use super::editor::find::{self, Find};
 use super::host::clipboard;
 use super::input::{self, Input};
 use super::panes::Hint;
+use super::search::{self, Search};
 
 pub const ACTIONS: &[Action] = &[
     Action::key("dialog.accept", "Accept the dialog", accept),
-    Action::key("dialog.cancel", "Close the dialog", |app| app.dialog = None),
+    Action::key("dialog.cancel", "Close the dialog", close),
     Action::key("dialog.next", "Choose the next entry", |app| step(app, 1)),
     Action::key("dialog.previous", "Choose the previous entry", |app| step(app, -1)),
     Action::key("dialog.next_page", "Choose an entry a page down", |app| {
@@ -35,6 +36,7 @@ pub enum Dialog {
     Prompt(Prompt),
     Choice(Choice),
     Find(Find),
+    Search(Search),
 }
 
 impl Dialog {
@@ -43,6 +45,7 @@ impl Dialog {
         match self {
             Self::Picker(_) | Self::Prompt(_) | Self::Choice(_) => &["dialog"],
             Self::Find(_) => &["find", "query", "dialog"],
+            Self::Search(_) => &["search", "query", "dialog"],
         }
     }
 
@@ -52,13 +55,22 @@ impl Dialog {
                 &[("dialog.accept", "accept"), ("dialog.cancel", "cancel")]
             }
             Self::Find(find) => find.hints(),
+            Self::Search(search) => search.hints(),
         }
     }
 
-    pub(super) fn prepare(&mut self) {
-        if let Self::Picker(picker) = self {
-            picker.prepare();
+    pub(super) fn prepare(&mut self, screen: Size) {
+        match self {
+            Self::Picker(picker) => picker.prepare(),
+            Self::Search(search) => search.prepare(screen),
+            _ => {}
         }
+    }
+}
+
+pub fn close(app: &mut App) {
+    if let Some(Dialog::Search(search)) = app.dialog.take() {
+        search::put_away(app, search);
     }
 }
 
@@ -72,6 +84,7 @@ pub(super) fn on_input(app: &mut App, input: Input) {
             false
         }
         Some(Dialog::Find(_)) => return find::on_input(app, input),
+        Some(Dialog::Search(_)) => return search::on_input(app, input),
         None => false,
     };
     if is_chosen {
@@ -84,13 +97,17 @@ fn accept(app: &mut App) {
         Some(Dialog::Picker(picker)) => picker.accept(app),
         Some(Dialog::Prompt(prompt)) => (prompt.on_accept)(app, prompt.field.text()),
         Some(Dialog::Choice(mut choice)) => choice.options.swap_remove(choice.selected).run(app),
-        other => app.dialog = other,
+        other => {
+            app.dialog = other;
+            search::accept(app);
+        }
     }
 }
 
 fn step(app: &mut App, by: isize) {
     match &mut app.dialog {
         Some(Dialog::Picker(picker)) => picker.step(by),
+        Some(Dialog::Search(search)) => search.step(by),
         Some(Dialog::Choice(choice)) => {
             choice.selected = stepped(choice.selected, by, choice.options.len())
         }
@@ -185,7 +202,7 @@ impl Choice {
 }
 
 /// The row that a click hit, counted from `skipped` rows inside `frame`.
-fn clicked_row(mouse: input::Mouse, frame: Rect, skipped: u16) -> Option<usize> {
+pub fn clicked_row(mouse: input::Mouse, frame: Rect, skipped: u16) -> Option<usize> {
     let is_hit = mouse.is_click() && inside(frame).contains(mouse.position());
     mouse.position().y.checked_sub(inside(frame).y + skipped).filter(|_| is_hit).map(usize::from)
 }

@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Dialog, Field, clicked_row, frame, scrolled_to, stepped};
 use crate::app::App;
 use crate::app::input::Input;
+use crate::app::search::walk::Walk;
 
 pub const ROWS: usize = 14;
 
@@ -44,6 +45,10 @@ pub struct Picker {
     pub top: usize,
     /// For each row in view, the graphemes of its label that matched.
     pub highlights: Vec<Vec<u32>>,
+    /// What is still adding items.
+    pub source: Option<Walk>,
+    /// Keys wait while the first items are on their way.
+    pub holds_keys: bool,
     matcher: Matcher,
     /// Nothing while `matches` is out of date.
     pattern: Option<Pattern>,
@@ -62,6 +67,8 @@ impl Picker {
             selected: 0,
             top: 0,
             highlights: Vec::new(),
+            source: None,
+            holds_keys: false,
             matcher: Matcher::new(Config::DEFAULT.match_paths()),
             pattern: None,
         }
@@ -69,6 +76,17 @@ impl Picker {
 
     pub fn open(self, app: &mut App) {
         app.dialog = Some(Dialog::Picker(self));
+    }
+
+    pub fn extend(&mut self, items: Vec<Item>) {
+        let chosen = self.matches.get(self.selected).copied().filter(|_| self.selected > 0);
+        self.items.extend(items);
+        self.pattern = None;
+        if chosen.is_some() {
+            self.narrow();
+            self.selected =
+                self.matches.iter().position(|&index| Some(index) == chosen).unwrap_or(0);
+        }
     }
 
     pub fn frame(&self, screen: Size) -> Rect {
@@ -140,7 +158,10 @@ impl Picker {
     pub(super) fn accept(mut self, app: &mut App) {
         self.narrow();
         match self.matches.get(self.selected) {
-            Some(&index) => self.items.swap_remove(index).run(app),
+            Some(&index) => {
+                self.source = None;
+                self.items.swap_remove(index).run(app);
+            }
             None => self.open(app),
         }
     }

@@ -110,7 +110,7 @@ fn in_view(app: &App, id: DocumentId, margin: usize) -> Vec<Range<usize>> {
 }
 
 fn shown_documents(app: &App) -> Vec<DocumentId> {
-    app.editor.groups.iter().filter_map(Group::view).map(|view| view.document).collect()
+    app.editor.shown_documents().map(|document| document.id).collect()
 }
 
 fn colours_of(app: &mut App, id: DocumentId) -> Option<&mut Colours> {
@@ -130,7 +130,7 @@ pub(super) fn before_frame(app: &mut App) {
 }
 
 /// Asks for fresh colours and a margin once the frame is out, so the work never delays a key.
-pub fn after_frame(app: &mut App) {
+pub(super) fn after_frame(app: &mut App) {
     if !app.panes.is_shown(crate::app::panes::Pane::Editor) {
         return;
     }

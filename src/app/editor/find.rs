@@ -3,11 +3,11 @@
 use cocode_text::{BadPattern, Change, Cursor, Grouping, Pattern, SearchOptions, Text};
 
 use super::{cursor_actions, edit};
-use crate::app::App;
 use crate::app::actions::Action;
 use crate::app::dialog::{Dialog, Field};
 use crate::app::input::Input;
 use crate::app::panes::{Hint, Pane};
+use crate::app::{App, search};
 
 /// Matches are counted only this far, and only in a file this small, so typing stays quick.
 const MOST_COUNTED: usize = 10_000;
@@ -189,7 +189,7 @@ fn toggle(app: &mut App, option: fn(&mut SearchOptions) -> &mut bool) {
 
 /// Searches again if `change` returns true.
 fn change_query(app: &mut App, change: impl FnOnce(&mut Query) -> bool) {
-    let Some(find) = bar(app) else { return };
+    let Some(find) = bar(app) else { return search::change_query(app, change) };
     let (searches, origin) = (change(&mut find.query), find.origin);
     if find.pane == Pane::Editor {
         app.editor.last_query = find.query.clone();

@@ -3,12 +3,14 @@
 mod colours;
 mod cursor_actions;
 mod document;
+pub mod drafts;
 mod edit_actions;
 pub mod find;
 mod follow;
 mod mouse;
 mod opening;
 mod saving;
+mod stored;
 mod tabs;
 mod view;
 
@@ -18,13 +20,13 @@ use std::path::Path;
 use cocode_text::{Bias, Change, Editing, Grouping, Pattern, Selection};
 use ratatui::layout::{Constraint, Direction, Layout, Rect};
 
-pub use self::colours::after_frame;
 pub use self::cursor_actions::CURSOR_ACTIONS;
 pub use self::document::{Content, Document, DocumentId};
 pub use self::edit_actions::EDIT_ACTIONS;
 pub use self::follow::{follow_disk, follow_move};
-pub use self::opening::open;
-pub use self::saving::{FILE_ACTIONS, when_nothing_is_unsaved};
+pub use self::opening::{open, open_behind};
+pub use self::saving::{FILE_ACTIONS, save, when_nothing_is_unsaved};
+pub use self::stored::Splits;
 pub use self::tabs::{Group, TAB_ACTIONS, close_saved_under};
 pub use self::view::{Place, Reveal, View};
 use super::App;
@@ -45,6 +47,7 @@ pub struct Editor {
     last_query: find::Query,
     drags_scroll_bar: bool,
     syntax: Worker,
+    drafts: drafts::Drafts,
 }
 
 impl Editor {
@@ -60,11 +63,21 @@ impl Editor {
             last_query: find::Query::default(),
             drags_scroll_bar: false,
             syntax: Worker::new(sender),
+            drafts: drafts::Drafts::new(sender),
         }
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {
         self.documents.values()
+    }
+
+    pub fn by_id(&self, id: DocumentId) -> Option<&Document> {
+        self.documents.get(&id)
+    }
+
+    /// The document in each split.
+    pub fn shown_documents(&self) -> impl Iterator<Item = &Document> {
+        self.groups.iter().filter_map(Group::view).map(|view| self.document_of(view))
     }
 
     pub fn unsaved_paths(&self) -> impl Iterator<Item = &Path> {
@@ -148,7 +161,7 @@ pub fn change_document(app: &mut App, id: DocumentId, transaction: cocode_text::
 
 /// Carries views and colours across the document's latest edits.
 fn keep_up(app: &mut App, id: DocumentId) {
-    let Editor { documents, groups, .. } = &mut app.editor;
+    let Editor { documents, groups, drafts, .. } = &mut app.editor;
     let Some(document) = documents.get_mut(&id) else { return };
     for transaction in document.buffer.drain_applied() {
         for view in
@@ -157,6 +170,7 @@ fn keep_up(app: &mut App, id: DocumentId) {
             view.selection = view.selection.map(&transaction, Bias::Before);
             view.top = transaction.map(view.top, Bias::Before);
         }
+        drafts.on_edit(id, &transaction);
         document.colours.on_edit(transaction);
     }
 }
@@ -176,6 +190,11 @@ pub(super) fn on_input(app: &mut App, input: Input) {
         Input::Paste(text) => edit(app, Grouping::Alone, |editing| editing.paste(&text)),
         Input::Mouse(event) => mouse::on_mouse(app, event),
     }
+}
+
+pub(super) fn after_frame(app: &mut App) {
+    colours::after_frame(app);
+    drafts::after_frame(app);
 }
 
 pub(super) fn prepare(app: &mut App, area: Rect) {

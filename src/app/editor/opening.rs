@@ -16,6 +16,19 @@ pub fn open(app: &mut App, path: &Path, place: Option<Place>) {
     app.focus(Pane::Editor);
 }
 
+/// Gives `path` a tab if it has none, and leaves the current tab on show. It loads on
+/// [`App::disk`], so it is ready for whatever waits for that.
+pub fn open_behind(app: &mut App, path: &Path) -> DocumentId {
+    open_behind_as(app, path, Encoding::default())
+}
+
+pub(super) fn open_behind_as(app: &mut App, path: &Path, encoding: Encoding) -> DocumentId {
+    let current = app.editor.view().map(|view| view.document);
+    let id = open_as(app, path, None, encoding);
+    app.editor.groups[app.editor.active].show(current.unwrap_or(id));
+    id
+}
+
 pub(super) fn open_as(
     app: &mut App,
     path: &Path,
@@ -53,6 +66,7 @@ pub(super) fn load(app: &mut App, id: DocumentId, encoding: Encoding) {
     (document.saved, document.has_clash) = (document.buffer.revision(), false);
     document.colours = Colours::new(document.conventions.language);
     let (path, sender) = (document.path.clone(), app.sender.clone());
+    app.editor.drafts.start_afresh(id);
     for view in app.editor.views_mut().filter(|view| view.document == id) {
         (view.selection, view.top, view.rows) = (Selection::at(0), 0, Vec::new());
     }

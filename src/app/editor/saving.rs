@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::{Content, DocumentId, follow, opening};
 use crate::app::actions::Action;
 use crate::app::dialog::{self, Field, Item, Picker};
-use crate::app::{App, shown_name, watch};
+use crate::app::{App, settings, shown_name, watch};
 
 pub const FILE_ACTIONS: &[Action] = &[
     Action::new("file.save", "Save the file", |app| {
@@ -49,7 +49,7 @@ fn unsaved(app: &App) -> Vec<DocumentId> {
         .collect()
 }
 
-pub(super) fn save(app: &mut App, id: DocumentId) {
+pub fn save(app: &mut App, id: DocumentId) {
     write(app, id, None);
 }
 
@@ -75,7 +75,12 @@ fn write(app: &mut App, id: DocumentId, encoding: Option<Encoding>) {
                 Ok(Outcome::Saved) => {
                     (document.saved, document.encoding) = (revision, encoding);
                     (document.has_clash, document.is_deleted) = (false, false);
+                    let is_setting = document.path.starts_with(&app.config_dir)
+                        || document.path.starts_with(app.workspace.join(".cocode"));
                     app.say(format!("Saved {name}"));
+                    if is_setting {
+                        settings::load(app);
+                    }
                 }
                 Ok(Outcome::Clash) => follow::resolve_clash(app, id),
                 Err(error) => app.complain(format!("Cannot save {name}: {error}")),

@@ -19,6 +19,10 @@ pub const TAB_ACTIONS: &[Action] = &[
     Action::new("tab.previous", "Go to the previous tab", |app| switch(app, -1)),
     Action::new("tab.list", "Go to an open file", list),
     Action::new("tab.close", "Close the tab", close),
+    Action::new("tab.close_others", "Close the other tabs that are saved", |app| {
+        let current = app.editor.view().map(|view| view.document);
+        close_saved(app, |document| Some(document.id) != current);
+    }),
     Action::new("split.right", "Split the editor side by side", |app| split(app, false)),
     Action::new("split.down", "Split the editor one above the other", |app| split(app, true)),
     Action::new("split.next", "Go to the next split", |app| {
@@ -95,13 +99,14 @@ impl Group {
             }
             _ => shown_name(path),
         };
-        let names: Vec<_> = paths.iter().map(name).collect();
         let width = |name: &String| name.width() + 4;
-        let fits = |&first: &usize| {
-            names[first..=self.active].iter().map(width).sum::<usize>()
-                <= usize::from(self.area.width)
+        let mut used = 0;
+        let fits = |name: &String| {
+            used += width(name);
+            used <= usize::from(self.area.width)
         };
-        let first = (0..self.active).find(fits).unwrap_or(self.active);
+        let up_to_active = paths.iter().take(self.active + 1).rev().map(name);
+        let first = self.active + 1 - up_to_active.take_while(fits).count().max(1);
         let (row, mut x) = (Rect { height: self.area.height.min(1), ..self.area }, self.area.x);
         let place = |(index, name): (usize, String)| {
             let area =
@@ -109,7 +114,7 @@ impl Group {
             x = area.right();
             (!area.is_empty()).then_some(Tab { index, name, area })
         };
-        self.tabs = names.into_iter().enumerate().skip(first).map_while(place).collect();
+        self.tabs = (first..).zip(paths.iter().skip(first).map(name)).map_while(place).collect();
     }
 }
 
@@ -181,8 +186,11 @@ pub(super) fn close_unasked(app: &mut App) {
 
 /// Closes the files at or under `path`, except those with unsaved text.
 pub fn close_saved_under(app: &mut App, path: &Path) {
-    let is_closed =
-        |document: &&Document| document.path.starts_with(path) && !document.is_unsaved();
+    close_saved(app, |document| document.path.starts_with(path));
+}
+
+fn close_saved(app: &mut App, closes: impl Fn(&Document) -> bool) {
+    let is_closed = |document: &&Document| closes(document) && !document.is_unsaved();
     let ids: Vec<_> =
         app.editor.documents().filter(is_closed).map(|document| document.id).collect();
     app.editor.close_views(|_, view| ids.contains(&view.document));

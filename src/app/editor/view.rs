@@ -74,6 +74,8 @@ impl View {
 
     /// Scrolls `rows` down and leaves the cursors where they are.
     pub fn scroll(&mut self, text: &Rope, rows: isize) {
+        // Keys that came since the last frame scroll first.
+        self.reveal_caret(text);
         self.top = self.layout.row_by(text, self.top, rows).start;
     }
 
@@ -109,23 +111,30 @@ impl View {
         // The last column is the scroll bar's.
         let area =
             Rect { x: area.x + gutter, width: area.width.saturating_sub(gutter + 1), ..area };
-        if area != self.area && self.rows_hold(self.selection.primary().head) {
+        if area != self.area
+            && self.rows_hold(self.top)
+            && self.rows_hold(self.selection.primary().head)
+        {
             self.reveal.get_or_insert(Reveal::Nearest);
         }
         self.area = area;
         let wrap = wraps.then_some(usize::from(area.width.saturating_sub(1)).max(8));
         self.layout = Layout { tab_width: document.conventions.tab_width, wrap };
-        if !area.is_empty()
-            && let Some(reveal) = self.reveal.take()
-        {
-            self.reveal_row(text, reveal);
-            self.reveal_column(text);
-        }
+        self.reveal_caret(text);
         self.rows = self.layout.rows_from(text, self.top).take(area.height.into()).collect();
     }
 
     fn rows_hold(&self, offset: usize) -> bool {
         self.rows.iter().any(|row| (row.start..=row.end).contains(&offset))
+    }
+
+    fn reveal_caret(&mut self, text: &Rope) {
+        if !self.area.is_empty()
+            && let Some(reveal) = self.reveal.take()
+        {
+            self.reveal_row(text, reveal);
+            self.reveal_column(text);
+        }
     }
 
     fn reveal_row(&mut self, text: &Rope, reveal: Reveal) {

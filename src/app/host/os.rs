@@ -8,7 +8,7 @@ mod imp {
     use std::thread;
     use std::time::Duration;
 
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGUSR2};
     use signal_hook::iterator::Signals;
 
     use crate::app::events::Sender;
@@ -29,11 +29,14 @@ mod imp {
     }
 
     pub fn listen_for_signals(sender: Sender) -> io::Result<()> {
-        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGUSR2])?;
         thread::spawn(move || {
             for signal in &mut signals {
                 if signal == SIGTSTP {
                     sender.send(|app| app.host.suspend = true);
+                } else if cfg!(debug_assertions) && signal == SIGUSR2 {
+                    // The tests of crash recovery need a real panic.
+                    sender.send(|_| panic!("asked to by a signal"));
                 } else {
                     sender.send(move |app| app.host.exit = Some(Exit::Signal(signal)));
                     thread::sleep(PATIENCE);

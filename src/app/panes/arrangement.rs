@@ -38,6 +38,18 @@ impl Panes {
         Self { size, is_zoomed: false, focused: Pane::Editor, shown, extents }
     }
 
+    /// Takes over a stored layout, with the editor in the centre.
+    pub(in crate::app) fn restore(&mut self, stored: Self) {
+        for pane in Pane::ALL.iter().copied().filter(|pane| pane.slot() != Slot::Centre) {
+            if stored.is_shown(pane) {
+                self.show(pane)
+            } else {
+                self.hide(pane)
+            }
+            self.resize(pane.slot(), stored.extents[pane.slot() as usize]);
+        }
+    }
+
     pub fn focused(&self) -> Pane {
         self.focused
     }

@@ -86,6 +86,7 @@ impl Pane {
             ],
             Self::Editor => &[
                 ("file.save", "save"),
+                ("file.open", "files"),
                 ("find.open", "find"),
                 ("pane.terminal", "terminal"),
                 ("app.quit", "quit"),

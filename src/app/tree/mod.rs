@@ -150,6 +150,10 @@ pub(super) fn start(app: &mut App) {
     open_folders(app, vec![root], None, app.panes.focused() == Pane::Tree);
 }
 
+pub(super) fn reopen(app: &mut App, folders: Vec<PathBuf>) {
+    open_folders(app, folders, None, false);
+}
+
 /// Opens `folders`, then selects `target`. With `holds_keys`, later keys see the result.
 fn open_folders(app: &mut App, folders: Vec<PathBuf>, target: Option<PathBuf>, holds_keys: bool) {
     if holds_keys {

@@ -1,9 +1,9 @@
-//! What runs down the sides of the text: line numbers and the scroll bar.
+//! What runs down the sides of the text: line numbers, git's marks and the scroll bar.
 
 use ratatui::layout::Rect;
 
-use crate::app::App;
 use crate::app::editor::View;
+use crate::app::{App, git};
 use crate::ui::{Canvas, Role};
 
 pub fn draw(app: &App, view: &View, left: u16, canvas: &mut Canvas) {
@@ -17,6 +17,16 @@ pub fn draw(app: &App, view: &View, left: u16, canvas: &mut Canvas) {
             previous_end.map_or(row.start == text.line_to_byte(line), |end| end < row.start);
         line += usize::from(starts_line && previous_end.is_some());
         previous_end = Some(row.end);
+        if let Some(hunk) = git::hunk_at(app.git.hunks(view.document), line) {
+            let (sign, role) = match hunk {
+                _ if hunk.new.is_empty() => {
+                    (if hunk.new.start == 0 { "▔" } else { "▁" }, Role::Error)
+                }
+                _ if hunk.old.is_empty() => ("▎", Role::Success),
+                _ => ("▍", Role::Accent),
+            };
+            canvas.text(Rect { x: area.x - 1, width: 1, ..area }, sign, theme[role]);
+        }
         if starts_line {
             let style = theme[if line == caret_line { Role::Title } else { Role::LineNumber }];
             canvas.text_right(

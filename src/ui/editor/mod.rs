@@ -13,6 +13,8 @@ use crate::app::{App, shown_name};
 
 const WELCOME: &[Hint] = &[
     ("app.palette", "All commands"),
+    ("file.open", "Open a file"),
+    ("search.open", "Search the workspace"),
     ("pane.tree", "File tree"),
     ("pane.terminal", "Terminal"),
     ("app.quit", "Quit"),

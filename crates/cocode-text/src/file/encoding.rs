@@ -47,7 +47,7 @@ impl Encoding {
     }
 
     /// Gives nothing unless saving the text would write the same bytes again.
-    pub(super) fn decode(self, bytes: &[u8]) -> Option<String> {
+    pub fn decode(self, bytes: &[u8]) -> Option<String> {
         let text = self.charset.decode_without_bom_handling_and_without_replacement(bytes)?;
         (self.encode(&text).ok()? == bytes).then(|| text.into_owned())
     }
