@@ -87,6 +87,19 @@ confinement_tools() {
   system_package bwrap bubblewrap && system_package fusermount3 fuse3
 }
 
+# Programs that the tests run in the terminal pane, and a desktop with a Korean input method.
+terminal_tools() {
+  local program
+  for program in vim less htop fish; do system_package "$program" "$program"; done
+  system_package ps procps
+  [[ $(uname -s) == Linux ]] || return 0
+  have xfce4-terminal && have fcitx5 && have xdotool && have xvfb-run && return 0
+  agree "Xvfb, xfce4-terminal and fcitx5 with apt-get" || return 1
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    xvfb xauth xdotool dbus-x11 fcitx5 fcitx5-hangul fcitx5-frontend-gtk3 xfce4-terminal
+}
+
 # Puts ruff and mypy on PATH, with what the benchmarks import.
 python_linters() {
   local folder=$COCODE_TOOLS/python

@@ -5,6 +5,7 @@
 mod agent_steps;
 mod boundary_steps;
 mod file_steps;
+mod screen_steps;
 mod task_steps;
 mod world;
 

@@ -6,11 +6,14 @@ use std::path::PathBuf;
 use cocode_testkit::echo::EchoServer;
 use cocode_testkit::model::{Api, Hold, ModelServer, Reply};
 use cocode_testkit::project::{Project, Ran};
+use cocode_testkit::pty::Pty;
 use serde_json::Value;
 
 #[derive(cucumber::World)]
 #[world(init = Self::new)]
 pub struct World {
+    /// The TUI, once a step has started it.
+    pub pty: Option<Pty>,
     pub project: Project,
     pub model: ModelServer,
     pub tasks: BTreeMap<String, Planned>,
@@ -43,7 +46,7 @@ impl World {
         project.add_agent(&model, Api::Anthropic);
         project.add_agent(&model, Api::OpenAi);
         let (tasks, hosts, last, tree_before) = Default::default();
-        Self { project, model, tasks, hosts, last, tree_before }
+        Self { pty: None, project, model, tasks, hosts, last, tree_before }
     }
 
     pub fn planned(&mut self, name: &str) -> &mut Planned {

@@ -10,6 +10,7 @@ mod gate;
 mod history;
 mod mixed_edits;
 mod patch;
+mod tui;
 
 use cocode_testkit::project::Project;
 

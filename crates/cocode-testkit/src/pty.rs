@@ -192,6 +192,27 @@ impl Pty {
         self
     }
 
+    /// Reads the output that has come so far.
+    pub fn catch_up(&mut self) -> &mut Self {
+        let deadline = Instant::now() + Duration::from_millis(5);
+        while self.receive(deadline).is_ok() {}
+        self
+    }
+
+    /// Whether the pty is out of raw mode.
+    #[cfg(unix)]
+    pub fn is_line_by_line(&self) -> bool {
+        let flags = self.master.get_termios().expect("the pty's modes").local_flags;
+        flags.iter_names().any(|(name, _)| name == "ICANON")
+    }
+
+    /// Whether a signal has suspended the program.
+    pub fn is_stopped(&self) -> bool {
+        let id = self.child.process_id().expect("a process id").to_string();
+        let state = std::process::Command::new("ps").args(["-o", "state=", "-p", &id]).output();
+        state.expect("run ps").stdout.starts_with(b"T")
+    }
+
     /// Sends a signal by its name, such as `TERM`.
     pub fn signal(&mut self, name: &str) -> &mut Self {
         let id = self.child.process_id().expect("a process id");
