@@ -2,6 +2,7 @@
 
 mod app;
 mod cli;
+mod commit;
 mod config;
 mod phrases;
 mod ui;

@@ -1,6 +1,7 @@
 //! The words for a task's state, shared by the command line and the TUI.
 
 use cocode_core::contract::{Assessment, Criterion, Standing};
+use cocode_core::engine::TaskView;
 use cocode_core::history::Change;
 use cocode_core::ports::Denial;
 use cocode_core::task::{Approval, Backend, Status, Task};
@@ -57,6 +58,15 @@ pub fn criterion(standing: &Standing) -> String {
     format!("{id} {title} ({}): {}", priority.name(), standing.reason())
 }
 
+/// Why the last results are not to be relied on.
+pub fn check_caveat(view: &TaskView) -> Option<&'static str> {
+    match view.task.current_checks().is_some_and(|round| !round.results.is_empty()) {
+        false if view.task.status.is_live() => None,
+        false => Some("not verified"),
+        true => view.stale.then_some("stale: the files have changed since"),
+    }
+}
+
 pub fn change_mark(change: &Change) -> char {
     match (change.base, change.result) {
         (None, _) => 'A',
@@ -70,4 +80,9 @@ pub fn denial(denial: &Denial) -> String {
         Denial::Host(host) => format!("reaching {host}"),
         Denial::Path(path) => format!("writing {path}"),
     }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -4,6 +4,10 @@ use super::{App, dialog, editor, git, palette, panes, search, settings, terminal
 
 const TABLES: &[&[Action]] = &[
     palette::ACTIONS,
+    super::compose::ACTIONS,
+    super::review::ACTIONS,
+    super::tasks::ACTIONS,
+    super::tasks::orders::ORDERS,
     panes::ACTIONS,
     settings::ACTIONS,
     editor::FILE_ACTIONS,

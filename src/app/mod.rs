@@ -10,6 +10,7 @@
 //! | a dialog | [`Dialog`], likewise |
 
 pub mod actions;
+pub mod compose;
 pub mod dialog;
 pub mod editor;
 mod event_loop;
@@ -20,12 +21,15 @@ pub mod input;
 pub mod keymap;
 mod palette;
 pub mod panes;
+pub mod review;
 pub mod search;
 mod session;
 pub mod settings;
+pub mod tasks;
 pub mod terminal;
 pub mod tree;
 mod watch;
+pub mod wrap;
 
 use std::path::{Path, PathBuf};
 
@@ -75,6 +79,9 @@ pub struct App {
     pub git: git::Git,
     last_search: search::Search,
     session: session::Session,
+    pub tasks: tasks::Tasks,
+    pub review: review::Review,
+    pub composer: compose::Composer,
     pub dialog: Option<Dialog>,
     pub message: Option<Message>,
 
@@ -93,6 +100,9 @@ impl App {
             Workspace { root: launch.workspace.clone(), config_dir: launch.config_dir.clone() };
         let mut app = Self {
             state_dir: crate::config::state_folder(&place),
+            tasks: tasks::Tasks::new(tasks::link::Link::new(place.clone(), &sender)),
+            review: review::Review::default(),
+            composer: compose::Composer::default(),
             tree: tree::Tree::new(&launch.workspace, &sender),
             workspace: launch.workspace,
             config_dir: launch.config_dir,
@@ -170,6 +180,10 @@ impl App {
 
     /// Brings what depends on the size of the panes up to date, so that drawing changes nothing.
     fn prepare_frame(&mut self) {
+        tasks::link::report_unsaved(self);
+        if let Some(Dialog::Task) = self.dialog {
+            self.composer.prepare(self.panes.size);
+        }
         for (pane, area) in self.panes.areas() {
             pane.prepare(self, area);
         }

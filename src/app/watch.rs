@@ -46,6 +46,7 @@ fn watch_what_shows(app: &mut App) {
         wanted.extend(above.chain([folder]).map(Path::to_owned));
     }
     wanted.extend(app.git.repository.as_ref().map(|repository| repository.folder.clone()));
+    wanted.insert(app.tasks.link.state_folder());
     let old = std::mem::replace(&mut app.watch.folders, wanted);
     let added = app.watch.folders.difference(&old).cloned().collect();
     set_watches(app, added, old.difference(&app.watch.folders).cloned().collect());
@@ -114,6 +115,9 @@ fn mark_changed(app: &mut App, folders: Vec<PathBuf>) {
     git::refresh(app);
     app.timers.within("follow the disk", SETTLE, |app| {
         for folder in std::mem::take(&mut app.watch.changed) {
+            if folder == app.tasks.link.state_folder() {
+                super::tasks::link::look_for_engine(app);
+            }
             tree::reread(app, &folder);
             editor::follow_disk(app, &folder);
         }

@@ -14,6 +14,7 @@ use crate::app::editor::find::Query;
 pub fn draw(app: &App, dialog: &Dialog, canvas: &mut Canvas) {
     match dialog {
         Dialog::Picker(picker) => draw_picker(app, picker, canvas),
+        Dialog::Task => super::compose::draw(app, canvas),
         Dialog::Choice(choice) => draw_choice(app, choice, canvas),
         Dialog::Prompt(prompt) => {
             let inside = draw_frame(app, dialog::frame(app.panes.size, 1), &prompt.title, canvas);

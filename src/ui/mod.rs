@@ -1,11 +1,15 @@
 //! Draws the state in [`crate::app`], and changes none of it.
 
 mod canvas;
+mod compose;
 pub mod dialog;
 mod editor;
+mod glyphs;
+mod review;
 mod screen;
 mod search;
 mod status;
+mod tasks;
 mod terminal;
 pub mod theme;
 mod tree;
@@ -29,6 +33,8 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
         match pane {
             Pane::Tree => tree::draw(app, area, canvas),
             Pane::Editor => editor::draw(app, area, canvas),
+            Pane::Review => review::draw(app, area, canvas),
+            Pane::Tasks => tasks::draw(app, area, canvas),
             Pane::Terminal => terminal::draw(app, area, canvas),
         }
     }

@@ -66,5 +66,10 @@ fn facts(app: &App) -> Vec<(String, Role)> {
         ];
         facts.extend(notes.into_iter().flatten().map(|note| (note.to_owned(), Role::Muted)));
     }
+    match app.tasks.listed().take_while(|task| task.needs_user()).count() {
+        0 => {}
+        1 => facts.push(("1 task needs you".into(), Role::Warning)),
+        count => facts.push((format!("{count} tasks need you"), Role::Warning)),
+    }
     facts
 }

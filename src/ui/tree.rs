@@ -6,6 +6,7 @@ use super::{Canvas, Role};
 use crate::app::App;
 use crate::app::git::Status;
 use crate::app::panes::Pane;
+use crate::app::tasks::Mark;
 use crate::app::tree::Row;
 
 pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
@@ -37,6 +38,11 @@ pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
 fn mark_of(app: &App, row: &Row) -> (&'static str, Role) {
     if app.editor.unsaved_paths().any(|path| path == row.path) {
         return ("●", Role::Accent);
+    }
+    match app.tasks.mark(&row.path) {
+        Some(Mark::Locked) => return ("⊘", Role::Error),
+        Some(Mark::Edited) => return ("◆", Role::Warning),
+        None => {}
     }
     match app.git.repository.as_ref().and_then(|repository| repository.status(&row.path)) {
         None => ("", Role::Panel),

@@ -6,9 +6,11 @@ mod cli;
 mod confinement;
 mod contracts;
 mod crash;
+mod delegating;
 mod gate;
 mod history;
 mod mixed_edits;
+mod partial;
 mod patch;
 mod tui;
 

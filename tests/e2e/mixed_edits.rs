@@ -47,6 +47,11 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
     let target = prop_oneof![
         Just(Target::Start),
         (1..5u32).prop_map(Target::Snapshot),
+        (file.clone(), 1..3usize).prop_map(|(f, number)| Target::Hunk {
+            path: path(f),
+            number,
+            seen: None
+        }),
         file.prop_map(|f| Target::File(path(f)))
     ];
     let strategy =
@@ -173,10 +178,8 @@ impl World {
             }
         }
         assert!(self.order(index, Command::Redo(OnConflict::Refuse)));
-        assert_eq!(
-            (self.files(), self.task(index).snapshots, self.task(index).status),
-            (before, task.snapshots, task.status)
-        );
+        let state = |task: &Task| (Vec::from_iter(task.in_effect().cloned()), task.status);
+        assert_eq!((self.files(), state(&self.task(index))), (before, state(&task)));
         assert!(self.order(index, rollback()));
         assert_eq!(self.files(), after);
     }

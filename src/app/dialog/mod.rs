@@ -35,6 +35,8 @@ pub enum Dialog {
     Picker(Picker),
     Prompt(Prompt),
     Choice(Choice),
+    /// What it holds is in [`App::composer`].
+    Task,
     Find(Find),
     Search(Search),
 }
@@ -44,6 +46,7 @@ impl Dialog {
     pub fn contexts(&self) -> &'static [&'static str] {
         match self {
             Self::Picker(_) | Self::Prompt(_) | Self::Choice(_) => &["dialog"],
+            Self::Task => &["prompt", "dialog"],
             Self::Find(_) => &["find", "query", "dialog"],
             Self::Search(_) => &["search", "query", "dialog"],
         }
@@ -54,6 +57,12 @@ impl Dialog {
             Self::Picker(_) | Self::Prompt(_) | Self::Choice(_) => {
                 &[("dialog.accept", "accept"), ("dialog.cancel", "cancel")]
             }
+            Self::Task => &[
+                ("prompt.send", "send"),
+                ("prompt.new_line", "new line"),
+                ("prompt.up", "earlier"),
+                ("dialog.cancel", "close"),
+            ],
             Self::Find(find) => find.hints(),
             Self::Search(search) => search.hints(),
         }
@@ -83,6 +92,7 @@ pub(super) fn on_input(app: &mut App, input: Input) {
             prompt.field.on_input(&input);
             false
         }
+        Some(Dialog::Task) => return super::compose::on_input(app, input),
         Some(Dialog::Find(_)) => return find::on_input(app, input),
         Some(Dialog::Search(_)) => return search::on_input(app, input),
         None => false,

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::{Content, DocumentId, follow, opening};
 use crate::app::actions::Action;
 use crate::app::dialog::{self, Field, Item, Picker};
+use crate::app::tasks::link::as_the_person;
 use crate::app::{App, settings, shown_name, watch};
 
 pub const FILE_ACTIONS: &[Action] = &[
@@ -66,8 +67,13 @@ fn write(app: &mut App, id: DocumentId, encoding: Option<Encoding>) {
     let (path, text, revision) =
         (document.path.clone(), document.text().clone(), document.buffer.revision());
     let (encoding, on_disk) = (encoding.unwrap_or(document.encoding), document.on_disk.clone());
+    let (root, real_path) = (app.workspace.clone(), document.real_path.clone());
     app.disk.run(
-        move || write_if_unchanged(&path, text, encoding, &on_disk),
+        move || {
+            as_the_person(&root, &[&real_path], || {
+                write_if_unchanged(&path, text, encoding, &on_disk)
+            })
+        },
         move |app, outcome| {
             let Some(document) = app.editor.documents.get_mut(&id) else { return };
             let name = shown_name(&document.path);

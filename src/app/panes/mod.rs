@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 pub use self::arrangement::{Panes, Slot};
 use super::actions::Action;
 use super::input::Input;
-use super::{App, editor, terminal, tree};
+use super::{App, editor, review, tasks, terminal, tree};
 
 pub const ACTIONS: &[Action] = &[
     Action::new("pane.next", "Focus the next pane", |app| app.focus(app.panes.neighbour(1))),
@@ -43,16 +43,19 @@ pub enum Pane {
     Tree,
     Editor,
     Terminal,
+    Review,
+    Tasks,
 }
 
 impl Pane {
     /// In the order of their titles within a slot.
-    const ALL: &[Self] = &[Self::Tree, Self::Editor, Self::Terminal];
+    const ALL: &[Self] = &[Self::Tree, Self::Editor, Self::Review, Self::Tasks, Self::Terminal];
 
     pub fn slot(self) -> Slot {
         match self {
             Self::Tree => Slot::Left,
-            Self::Editor => Slot::Centre,
+            Self::Editor | Self::Review => Slot::Centre,
+            Self::Tasks => Slot::Right,
             Self::Terminal => Slot::Bottom,
         }
     }
@@ -61,7 +64,8 @@ impl Pane {
     fn title(self, app: &App) -> String {
         match self {
             Self::Tree => super::shown_name(&app.workspace),
-            Self::Editor => String::new(),
+            Self::Editor | Self::Review => String::new(),
+            Self::Tasks => "Tasks".into(),
             Self::Terminal => app.terminals.title(),
         }
     }
@@ -71,6 +75,8 @@ impl Pane {
         match self {
             Self::Tree => &["tree", "global", "always"],
             Self::Editor => &["editor", "global", "always"],
+            Self::Review => &["review", "global", "always"],
+            Self::Tasks => &["tasks", "global", "always"],
             Self::Terminal => &["terminal", "always"],
         }
     }
@@ -79,23 +85,45 @@ impl Pane {
     pub fn hints(self) -> &'static [Hint] {
         match self {
             Self::Tree => &[
+                ("task.new", "new task"),
                 ("tree.open", "open"),
                 ("tree.create", "new"),
                 ("tree.rename", "rename"),
                 ("tree.delete", "delete"),
             ],
             Self::Editor => &[
+                ("task.new", "new task"),
                 ("file.save", "save"),
                 ("file.open", "files"),
                 ("find.open", "find"),
                 ("pane.terminal", "terminal"),
                 ("app.quit", "quit"),
             ],
+            Self::Review => &[
+                ("review.decide", "decide"),
+                ("review.reject", "reject hunk"),
+                ("review.comment", "comment"),
+                ("review.timeline", "timeline"),
+                ("review.side_by_side", "sides"),
+                ("review.next_hunk", "hunk"),
+                ("review.next_file", "file"),
+                ("review.enter", "edit"),
+                ("review.close", "back"),
+            ],
+            Self::Tasks => &[
+                ("task.new", "new task"),
+                ("tasks.next_button", "choose"),
+                ("tasks.press", "press"),
+                ("review.open", "review"),
+            ],
             Self::Terminal => &[("pane.next", "next pane"), ("terminal.page_up", "scroll")],
         }
     }
 
     pub(super) fn on_focus(self, app: &mut App) {
+        if matches!(self, Self::Review | Self::Tasks) {
+            review::refresh(app);
+        }
         if self == Self::Terminal {
             terminal::start_if_none(app);
         }
@@ -105,6 +133,8 @@ impl Pane {
         match self {
             Self::Tree => tree::on_input(app, input),
             Self::Editor => editor::on_input(app, input),
+            Self::Review => review::on_input(app, input),
+            Self::Tasks => tasks::on_input(app, input),
             Self::Terminal => terminal::on_input(app, input),
         }
     }
@@ -114,6 +144,8 @@ impl Pane {
         match self {
             Self::Tree => app.tree.prepare(area),
             Self::Editor => editor::prepare(app, area),
+            Self::Review => review::prepare(app, area),
+            Self::Tasks => app.tasks.prepare(area),
             Self::Terminal => app.terminals.prepare(area),
         }
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::reveal;
 use crate::app::dialog::{self, Field, Item};
 use crate::app::panes::Pane;
+use crate::app::tasks::link::as_the_person;
 use crate::app::{App, editor};
 
 /// The entry selected in the tree, or from another pane the file being edited.
@@ -31,10 +32,12 @@ pub fn create(app: &mut App) {
     dialog::prompt(app, "New file (end with / for a folder)", Field::new(start), |app, name| {
         let (path, is_folder) =
             (app.workspace.join(name.trim()), name.trim().ends_with(std::path::is_separator));
-        let made = path.clone();
+        let (made, root) = (path.clone(), app.workspace.clone());
         let make = move || {
             make_parent(&made)?;
-            if is_folder { fs::create_dir(&made) } else { File::create_new(&made).map(drop) }
+            as_the_person(&root, &[&made], || {
+                if is_folder { fs::create_dir(&made) } else { File::create_new(&made).map(drop) }
+            })
         };
         app.wait_for(make, move |app, result| match result {
             Err(error) => app.complain(format!("Cannot create {}: {error}", app.relative(&path))),
@@ -58,9 +61,9 @@ pub fn rename(app: &mut App) {
             if name.trim().ends_with(std::path::is_separator) {
                 to.extend(from.file_name());
             }
-            let (old, new) = (from.clone(), to.clone());
+            let (old, new, root) = (from.clone(), to.clone(), app.workspace.clone());
             app.wait_for(
-                move || move_path(&old, &new),
+                move || as_the_person(&root, &[&old, &new], || move_path(&old, &new)),
                 move |app, result| match result {
                     Err(error) => {
                         app.complain(format!("Cannot move to {}: {error}", app.relative(&to)))
@@ -97,9 +100,12 @@ pub fn delete(app: &mut App) {
     let what = if is_folder { " and all that it holds" } else { "" };
     let question = format!("Delete {}{what}? This cannot be undone.", app.relative(&path));
     let remove = move |app: &mut App| {
-        let doomed = path.clone();
-        let remove =
-            move || if is_folder { fs::remove_dir_all(doomed) } else { fs::remove_file(doomed) };
+        let (doomed, root) = (path.clone(), app.workspace.clone());
+        let remove = move || {
+            as_the_person(&root, &[&doomed], || {
+                if is_folder { fs::remove_dir_all(&doomed) } else { fs::remove_file(&doomed) }
+            })
+        };
         app.wait_for(remove, move |app, result| match result {
             Err(error) => app.complain(format!("Cannot delete {}: {error}", app.relative(&path))),
             Ok(()) => editor::close_saved_under(app, &path),

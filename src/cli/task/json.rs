@@ -3,7 +3,6 @@
 use cocode_core::contract::{Assessment, Priority, Standing};
 use cocode_core::engine::TaskView;
 use cocode_core::entry::{Entry, Hash};
-use cocode_core::history::Origin;
 use cocode_core::path::WsPath;
 use cocode_core::ports::{Denial, Level, LogEntry, Usage};
 use cocode_core::settings::AgentKind;
@@ -150,7 +149,7 @@ impl<'a> From<&'a task::Snapshot> for Snapshot<'a> {
             path: &snapshot.change.path,
             time: timestamp(snapshot.time),
             undone: snapshot.undone,
-            observed: snapshot.origin != Origin::Gate,
+            observed: snapshot.origin.is_scanned(),
             base_content_hash: hash(snapshot.change.base),
             result_content_hash: hash(snapshot.change.result),
         }

@@ -63,6 +63,14 @@ pub enum Command {
     },
     /// Allow a host or path that a task was denied
     Allow(allow::Arguments),
+    /// Commit a completed task's files to git, and no others
+    Commit {
+        #[command(flatten)]
+        task: Id,
+        /// In place of the task's prompt
+        #[arg(short, long)]
+        message: Option<String>,
+    },
     /// Undo a task's edits
     Rollback(rollback::Arguments),
     /// Take back a task's last rollback
@@ -125,6 +133,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Skip(task) => subject(&task)?.order_and_settle(engine::Command::Skip),
         Command::Answer { task, allow } => subject(&task)?.order(engine::Command::Answer(allow)),
         Command::Allow(arguments) => allow::run(subject(&arguments.task)?, &arguments),
+        Command::Commit { task, message } => subject(&task)?.commit(message),
         Command::Rollback(arguments) => rollback::run(subject(&arguments.task)?, &arguments),
         Command::Redo { task, strategy } => {
             rollback::order(subject(&task)?, engine::Command::Redo(strategy.chosen()))
@@ -165,6 +174,14 @@ impl<'a> Subject<'a> {
         let log = self.client.follow(self.id, Cursor::default())?.log;
         let lines = Vec::from_iter(log.iter().map(json::LogLine::from));
         self.context.output.result(&lines, || log.iter().map(text::log_line).collect())
+    }
+
+    fn commit(&mut self, message: Option<String>) -> Result<()> {
+        let task = self.client.show(self.id, false)?.task;
+        let message = message.unwrap_or_else(|| crate::commit::message(&task));
+        let done = crate::commit::commit(&self.context.workspace.root, &task, &message)?;
+        self.context.output.progress(&done);
+        self.print()
     }
 
     fn order(&mut self, command: engine::Command) -> Result<()> {

@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Undo the edits of this file only
     #[arg(long, value_name = "PATH", conflicts_with = "to")]
     file: Option<PathBuf>,
+    /// Undo only hunk N of that file, counted from 1 in `cocode task diff`
+    #[arg(long, value_name = "N", requires = "file")]
+    hunk: Option<usize>,
     #[command(flatten)]
     strategy: OnConflict,
 }
@@ -48,7 +51,10 @@ impl OnConflict {
 pub fn run(mut subject: Subject, arguments: &Arguments) -> Result<()> {
     let target = match (arguments.to, &arguments.file) {
         (Some(number @ 1..), _) => Target::Snapshot(number),
-        (_, Some(path)) => Target::File(edited_file(&mut subject, path)?),
+        (_, Some(path)) => match (edited_file(&mut subject, path)?, arguments.hunk) {
+            (path, Some(number)) => Target::Hunk { path, number, seen: None },
+            (path, None) => Target::File(path),
+        },
         _ => Target::Start,
     };
     order(subject, Command::Rollback(target, arguments.strategy.chosen()))
@@ -67,6 +73,7 @@ fn edited_file(subject: &mut Subject, path: &Path) -> Result<WsPath> {
     let edited = |wanted: &Path| {
         task.in_effect()
             .map(|snapshot| &snapshot.change.path)
+            .chain(task.staged.keys())
             .find(|known| known.under(root) == wanted)
     };
     let found = edited(&from_here)

@@ -36,11 +36,7 @@ pub fn task(view: &TaskView) -> String {
     });
     let mut checks: Vec<_> =
         task.current_checks().iter().flat_map(|round| &round.results).map(phrases::check).collect();
-    match checks.is_empty() {
-        true if !task.status.is_live() => checks.push("not verified".into()),
-        false if view.stale => checks.push("stale: the files have changed since".into()),
-        _ => {}
-    }
+    checks.extend(phrases::check_caveat(view).map(String::from));
     let next: &[&str] = match task.status {
         status if status.is_live() => &["wait", "stop"],
         Status::AwaitingApproval(Approval::Completion | Approval::TestChange) => {
@@ -81,7 +77,8 @@ fn contract(assessment: &Assessment) -> Vec<String> {
 fn snapshot(snapshot: &Snapshot) -> String {
     let notes = [
         (snapshot.attempt_no > 0).then(|| format!(" (attempt {})", snapshot.attempt_no)),
-        (snapshot.origin != Origin::Gate).then(|| " (observed)".into()),
+        snapshot.origin.is_scanned().then(|| " (observed)".into()),
+        (snapshot.origin == Origin::Review).then(|| " (a rejected hunk)".into()),
         snapshot.undone.then(|| " (undone)".into()),
     ];
     let (mark, path) =

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use cocode_text::syntax::Span;
-use cocode_text::{Row, Shape, Strip, Text};
+use cocode_text::{Row, Strip, Text};
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 
 use crate::app::App;
 use crate::app::editor::{Document, View};
-use crate::ui::{Canvas, Role};
+use crate::ui::{Canvas, Role, glyphs};
 
 /// How far from the caret a matching bracket is looked for on each frame.
 const BRACKET_REACH: usize = 1 << 14;
@@ -34,7 +33,14 @@ pub fn draw(app: &App, view: &View, is_active: bool, canvas: &mut Canvas) {
         if is_active && primary.is_empty() && holds(primary.head) {
             canvas.tint(area, theme[Role::CurrentLine]);
         }
-        line.write(app, document.colours.spans_from(strip.range().start), canvas);
+        glyphs::write(
+            app,
+            &strip,
+            view.left,
+            document.colours.spans_from(strip.range().start),
+            area,
+            canvas,
+        );
         indentation = guide_depth(document, row, &strip, indentation);
         line.draw_guides(
             indentation,
@@ -88,37 +94,6 @@ struct Line<'a> {
 }
 
 impl Line<'_> {
-    fn write(&self, app: &App, mut spans: &[Span], canvas: &mut Canvas) {
-        let (left, cells) = (self.view.left, canvas.row(self.area));
-        for glyph in self.strip.glyphs().skip_while(|glyph| glyph.column < left) {
-            let Some(cells) = cells.get_mut(glyph.column - left..glyph.column - left + glyph.width)
-            else {
-                break;
-            };
-            match &glyph.shape {
-                Shape::Tab | Shape::Text(" ") => {}
-                Shape::Mark(mark) => {
-                    for (cell, c) in cells.iter_mut().zip(mark.chars()) {
-                        cell.set_char(c).set_style(app.theme[Role::Mark]);
-                    }
-                }
-                Shape::Text(grapheme) => {
-                    while let [passed, rest @ ..] = spans
-                        && passed.range.end <= glyph.offset
-                    {
-                        spans = rest;
-                    }
-                    cells[0].set_symbol(grapheme);
-                    if let Some(span) =
-                        spans.first().filter(|span| span.range.start <= glyph.offset)
-                    {
-                        cells[0].set_style(app.theme[span.highlight.into()]);
-                    }
-                }
-            }
-        }
-    }
-
     fn draw_guides(&self, depth: usize, step: usize, style: Style, canvas: &mut Canvas) {
         let cells = canvas.row(self.area);
         for column in

@@ -23,6 +23,8 @@ pub const BUILT_IN: [(&str, &str); 3] = [
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Text,
+    /// Keeps the style of what it is drawn on.
+    Plain,
     Panel,
     Dialog,
     Status,
@@ -41,6 +43,8 @@ pub enum Role {
     Banner,
     AddedLine,
     RemovedLine,
+    AddedWord,
+    RemovedWord,
     Selection,
     Cursor,
     CurrentLine,

@@ -29,8 +29,11 @@ pub enum Side {
     New,
 }
 
+pub fn lines(text: &[u8]) -> Vec<&[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n').collect()
+}
+
 pub fn between<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Hunk<'a>> {
-    let lines = |text: &'a [u8]| text.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>();
     let (old, new) = (lines(old), lines(new));
     let deadline = Some(Instant::now() + PATIENCE);
     let ops = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);

@@ -2,6 +2,7 @@
 
 mod hunks;
 mod patch;
+mod rivals;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,9 +11,10 @@ use std::io;
 pub use hunks::{Hunk, Line, Side};
 pub use patch::patch;
 use rayon::prelude::*;
+pub use rivals::by_others;
 
 use crate::entry::{Entry, Hash};
-use crate::history::{Blobs, Change, Origin};
+use crate::history::{Blobs, Change};
 use crate::path::WsPath;
 use crate::rollback::{Contents, unwind};
 use crate::task::Task;
@@ -37,21 +39,27 @@ pub struct FileDiff {
 /// Staged files first, then in path order. What others wrote between two of the task's edits is
 /// left out wherever a merge can tell it apart.
 pub fn net(task: &Task, blobs: &Blobs) -> io::Result<Vec<FileDiff>> {
+    net_where(task, blobs, |_| true)
+}
+
+pub fn net_where(
+    task: &Task,
+    blobs: &Blobs,
+    wanted: impl Fn(&WsPath) -> bool,
+) -> io::Result<Vec<FileDiff>> {
     let mut files = task.changes_by_path();
     for change in task.proposed() {
         files.entry(&change.path).or_default().push(change);
     }
+    files.retain(|path, _| wanted(path));
     let staged: Vec<_> = task.proposed().map(|change| &change.path).collect();
-    let scanned = task.in_effect().filter(|snapshot| snapshot.origin != Origin::Gate);
+    let scanned = task.in_effect().filter(|snapshot| snapshot.origin.is_scanned());
     let observed: std::collections::HashSet<_> = scanned.map(|s| &s.change.path).collect();
     let diff = |(path, changes): (&WsPath, Vec<&Change>)| {
         let contents = Merged { blobs, merged: RefCell::default() };
         let new = changes[changes.len() - 1].result;
         let old = unwind(&changes, new, &contents)?.unwrap_or(changes[0].base);
-        let load = |side: Option<Entry>| {
-            side.map(|entry| contents.load(entry.hash).map(|bytes| Version { entry, bytes }))
-                .transpose()
-        };
+        let load = |side| load(side, &contents);
         let (staged, observed) = (staged.binary_search(&path).is_ok(), observed.contains(path));
         let diff = || {
             Ok(FileDiff { path: path.clone(), old: load(old)?, new: load(new)?, staged, observed })
@@ -64,11 +72,38 @@ pub fn net(task: &Task, blobs: &Blobs) -> io::Result<Vec<FileDiff>> {
     Ok(diffs)
 }
 
+fn load(side: Option<Entry>, contents: &dyn Contents) -> io::Result<Option<Version>> {
+    side.map(|entry| contents.load(entry.hash).map(|bytes| Version { entry, bytes })).transpose()
+}
+
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     bytes.contains(&0)
 }
 
 impl FileDiff {
+    /// One snapshot's own change.
+    pub fn of(change: &Change, blobs: &Blobs) -> io::Result<Self> {
+        Ok(Self::between(&change.path, load(change.base, blobs)?, load(change.result, blobs)?))
+    }
+
+    fn between(path: &WsPath, old: Option<Version>, new: Option<Version>) -> Self {
+        Self { path: path.clone(), old, new, staged: false, observed: false }
+    }
+
+    /// Equal for two diffs only if their hunks are.
+    pub fn fingerprint(&self) -> Hash {
+        let hash = |side: &Option<Version>| side.as_ref().map(|it| it.entry.hash.to_string());
+        Hash::of(format!("{:?}", [hash(&self.old), hash(&self.new)]).as_bytes())
+    }
+
+    /// The new version, with the old one's lines in place of a hunk.
+    pub(crate) fn without_hunk(&self, index: usize) -> Option<Vec<u8>> {
+        let hunk = self.hunks().into_iter().nth(index)?;
+        let (old, new) = (hunks::lines(content(&self.old)), hunks::lines(content(&self.new)));
+        let replaced = hunk.new;
+        Some([&new[..replaced.start], &old[hunk.old], &new[replaced.end..]].concat().concat())
+    }
+
     pub fn is_binary(&self) -> bool {
         is_binary(content(&self.old)) || is_binary(content(&self.new))
     }

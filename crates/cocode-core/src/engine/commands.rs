@@ -113,7 +113,7 @@ impl Engine {
                 refuse("`redo` brings its edits back")
             }
             Command::Rollback(target, strategy) => {
-                let selection = Selection::rollback(task, &target)?;
+                let selection = Selection::rollback(task, &target, &self.blobs)?;
                 self.undo(ledger, id, selection, strategy)
             }
             Command::Redo(strategy) => {

@@ -180,6 +180,13 @@ pub struct Cursor {
     pub(super) output: usize,
 }
 
+impl Cursor {
+    /// Has seen as much, but does not wait for more.
+    pub fn at_once(self) -> Self {
+        Self { revision: 0, ..self }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Progress {
     pub cursor: Cursor,

@@ -44,6 +44,14 @@ pub enum Origin {
     Observed,
     /// A scan found it after a crash, and the file was last written when the task had ended.
     Uncertain,
+    /// The reviewer rejected a hunk of the task's change.
+    Review,
+}
+
+impl Origin {
+    pub fn is_scanned(self) -> bool {
+        matches!(self, Self::Observed | Self::Uncertain)
+    }
 }
 
 /// What a committed step means for its task.
@@ -61,6 +69,11 @@ pub enum Effect {
         undone: Vec<u32>,
         whole: bool,
     },
+    /// The reviewer rejects part of the task's change. It is recorded like an edit, so that the
+    /// rest can still be rolled back, and it is taken back like a rollback.
+    Trim {
+        staged: Vec<Change>,
+    },
     /// Takes back the last rollback that is still in effect.
     Redo,
 }
@@ -76,12 +89,12 @@ pub struct Step {
 impl Step {
     /// Whether it had happened on disk before it was journalled.
     pub(crate) fn was_observed(&self) -> bool {
-        matches!(self.effect, Effect::Edit { origin: Origin::Observed | Origin::Uncertain, .. })
+        matches!(self.effect, Effect::Edit { origin, .. } if origin.is_scanned())
     }
 
     pub(crate) fn staged(&self) -> &[Change] {
         match &self.effect {
-            Effect::Edit { staged, .. } => staged,
+            Effect::Edit { staged, .. } | Effect::Trim { staged } => staged,
             Effect::Approval | Effect::Rollback { .. } | Effect::Redo => &[],
         }
     }

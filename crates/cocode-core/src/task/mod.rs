@@ -69,6 +69,10 @@ pub struct CheckRound {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Rollback {
     pub step: Step,
+    /// The snapshots that a trim added.
+    pub added: Vec<u32>,
+    /// The staged changes that a trim replaced.
+    pub staged_before: Vec<Change>,
     pub status_before: Status,
     pub reason_before: Option<String>,
 }

@@ -67,7 +67,9 @@ impl Task {
             Effect::Approval => moves_to(Status::Verifying),
             Effect::Rollback { whole: true, .. } => moves_to(Status::RolledBack),
             Effect::Redo if self.rollbacks.is_empty() => Err("no rollback is in effect".into()),
-            Effect::Edit { .. } | Effect::Rollback { .. } | Effect::Redo => Ok(()),
+            Effect::Edit { .. } | Effect::Rollback { .. } | Effect::Trim { .. } | Effect::Redo => {
+                Ok(())
+            }
         }
     }
 
@@ -83,6 +85,7 @@ impl Task {
                 }
                 if revised {
                     self.retry_count = 0;
+                    self.settle_staged_trims();
                 }
                 self.enter(status, reason, time);
             }
@@ -138,38 +141,63 @@ impl Task {
     }
 
     fn commit(&mut self, step: Step, time: SystemTime) {
+        let (status_before, reason_before) = (self.status, self.reason.clone());
+        let (mut added, mut staged_before) = (Vec::new(), Vec::new());
         match &step.effect {
             Effect::Edit { origin, staged } => {
-                for change in staged {
-                    self.staged.insert(change.path.clone(), change.clone());
-                }
-                self.staged.retain(|_, change| change.base != change.result);
-                self.add_snapshots(&step, *origin, time);
+                self.stage(staged);
+                return self.add_snapshots(&step, *origin, time);
             }
             Effect::Approval => {
                 self.staged.clear();
+                self.settle_staged_trims();
                 self.add_snapshots(&step, Origin::Gate, time);
-                self.enter(Status::Verifying, None, time);
+                return self.enter(Status::Verifying, None, time);
             }
+            Effect::Redo => return self.redo(&step, time),
             Effect::Rollback { undone, whole } => {
-                let (status_before, reason_before) = (self.status, self.reason.clone());
                 self.mark(undone, true);
                 self.remark("rolled back", &step.changes, time);
                 if *whole {
                     self.enter(Status::RolledBack, None, time);
                 }
-                self.rollbacks.push(Rollback { step, status_before, reason_before });
             }
-            Effect::Redo => {
-                let Some(rollback) = self.rollbacks.pop() else { return };
-                let Effect::Rollback { undone, whole } = rollback.step.effect else { return };
-                self.mark(&undone, false);
-                self.remark("redid", &step.changes, time);
-                if whole {
-                    self.enter(rollback.status_before, rollback.reason_before, time);
-                }
+            Effect::Trim { staged } => {
+                staged_before = self.stage(staged);
+                let before = self.snapshots.len();
+                self.add_snapshots(&step, Origin::Review, time);
+                added.extend(self.snapshots[before..].iter().map(|it| it.sequence_no));
+                self.remark("rejected part of", &[&step.changes[..], staged].concat(), time);
             }
         }
+        self.rollbacks.push(Rollback { step, added, staged_before, status_before, reason_before });
+    }
+
+    fn redo(&mut self, step: &Step, time: SystemTime) {
+        let Some(rollback) = self.rollbacks.pop() else { return };
+        self.mark(&rollback.added, true);
+        self.stage(&rollback.staged_before);
+        self.remark("redid", &[&step.changes[..], &rollback.staged_before].concat(), time);
+        if let Effect::Rollback { undone, whole } = rollback.step.effect {
+            self.mark(&undone, false);
+            if whole {
+                self.enter(rollback.status_before, rollback.reason_before, time);
+            }
+        }
+    }
+
+    /// Returns the staged changes that these replace.
+    fn stage(&mut self, changes: &[Change]) -> Vec<Change> {
+        let stage = |change: &Change| match change.base == change.result {
+            true => self.staged.remove(&change.path),
+            false => self.staged.insert(change.path.clone(), change.clone()),
+        };
+        changes.iter().filter_map(stage).collect()
+    }
+
+    /// Once staged changes are applied or the agent goes on, no redo may stage their old form.
+    fn settle_staged_trims(&mut self) {
+        self.rollbacks.retain(|rollback| rollback.staged_before.is_empty());
     }
 
     fn add_snapshots(&mut self, step: &Step, origin: Origin, time: SystemTime) {

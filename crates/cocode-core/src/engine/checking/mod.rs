@@ -9,7 +9,6 @@ use std::sync::Arc;
 use self::round::Round;
 use super::{CheckOutput, Run};
 use crate::contract::Assessment;
-use crate::history::Origin;
 use crate::task::Task;
 use crate::verification::{Evidence, Method, Verdict};
 
@@ -67,7 +66,7 @@ impl Run {
     fn concerns(&self, task: &Task) -> Vec<String> {
         let files = task.changes_by_path();
         // Only a scan finds these: where there is no boundary, or a folder above them was moved.
-        let tests = (task.in_effect().filter(|snapshot| snapshot.origin != Origin::Gate))
+        let tests = (task.in_effect().filter(|snapshot| snapshot.origin.is_scanned()))
             .map(|snapshot| &snapshot.change.path)
             .filter(|path| path.in_test_folder() && files[path][0].base.is_some())
             .map(|path| format!("it changed the test file {path} without approval"));

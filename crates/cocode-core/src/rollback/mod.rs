@@ -1,5 +1,7 @@
 //! Plans a rollback or a redo. Nothing here touches the workspace.
 
+mod trim;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
@@ -7,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use similar::TextMerge;
 
 use crate::entry::{Entry, Hash, Kind, same_content};
-use crate::history::{Change, Effect, FolderChange, Origin};
+use crate::history::{Blobs, Change, Effect, FolderChange, Origin};
 use crate::path::WsPath;
 use crate::task::{Snapshot, Task, TaskId};
 
@@ -17,6 +19,13 @@ pub enum Target {
     /// Keeps this snapshot and undoes the later ones.
     Snapshot(u32),
     File(WsPath),
+    /// Counted from 1 in the file's net diff. With `seen`, it is refused unless that is still
+    /// the diff's [fingerprint](crate::diff::FileDiff::fingerprint).
+    Hunk {
+        path: WsPath,
+        number: usize,
+        seen: Option<Hash>,
+    },
 }
 
 /// What to do with a file that someone else has changed.
@@ -84,7 +93,15 @@ pub(crate) fn by_path<'a>(
 }
 
 impl Selection {
-    pub fn rollback(task: &Task, target: &Target) -> Result<Self, String> {
+    pub fn rollback(task: &Task, target: &Target, blobs: &Blobs) -> Result<Self, String> {
+        match target {
+            Target::Start | Target::Snapshot(_) => Self::snapshots(task, target),
+            Target::File(path) => Self::file(task, path, blobs),
+            Target::Hunk { path, number, seen } => Self::hunk(task, path, *number, *seen, blobs),
+        }
+    }
+
+    fn snapshots(task: &Task, target: &Target) -> Result<Self, String> {
         let steps = || task.snapshots.chunk_by(|_, next| next.change.joined);
         let in_effect = |snapshot: &&Snapshot| !snapshot.undone;
         let (undone, kept): (Vec<_>, _) = match target {
@@ -96,7 +113,7 @@ impl Selection {
                 let later = steps().filter(|step| step[0].sequence_no > *number);
                 (later.flatten().filter(in_effect).collect(), Some(kept))
             }
-            Target::File(path) => {
+            Target::File(path) | Target::Hunk { path, .. } => {
                 // A rename ties its two names together, and renames can chain.
                 let mut names = BTreeSet::from([path]);
                 let touches = |step: &[Snapshot], names: &BTreeSet<_>| {
@@ -128,7 +145,7 @@ impl Selection {
         let folders = task.folders.iter().filter(|(number, folder)| match target {
             Target::Start => true,
             Target::Snapshot(kept) => number > kept,
-            Target::File(_) => {
+            Target::File(_) | Target::Hunk { .. } => {
                 changes.iter().any(|change| change.path.below(&folder.path).is_some())
             }
         });

@@ -1,0 +1,66 @@
+//! Rejecting part of a task's change: one hunk, or a file that is only staged.
+
+use std::collections::BTreeSet;
+
+use super::{Contents, Selection};
+use crate::diff::{self, FileDiff};
+use crate::entry::{Entry, Hash};
+use crate::history::{Blobs, Change, Effect};
+use crate::path::WsPath;
+use crate::task::{Approval, Status, Task};
+
+impl Selection {
+    pub(super) fn hunk(
+        task: &Task,
+        path: &WsPath,
+        number: usize,
+        seen: Option<Hash>,
+        blobs: &Blobs,
+    ) -> Result<Self, String> {
+        let file = net_of(task, path, blobs)?;
+        if seen.is_some_and(|seen| seen != file.fingerprint()) {
+            return Err(format!("the task's change to {path} has moved on; review it again"));
+        }
+        let count = file.hunks().len();
+        let rest = number.checked_sub(1).and_then(|index| file.without_hunk(index));
+        let rest = rest.ok_or(format!("{path} has no hunk {number}; it has {count}"))?;
+        let (Some(_), Some(new)) = (&file.old, &file.new) else {
+            return Self::file(task, path, blobs);
+        };
+        let hash = blobs.keep(rest).map_err(|error| error.to_string())?;
+        Self::trim(task, &file, Some(Entry { hash, ..new.entry }))
+    }
+
+    pub(super) fn file(task: &Task, path: &WsPath, blobs: &Blobs) -> Result<Self, String> {
+        if !task.proposed().any(|change| change.path == *path) {
+            return Self::snapshots(task, &super::Target::File(path.clone()));
+        }
+        let file = net_of(task, path, blobs)?;
+        if let Some(old) = &file.old {
+            blobs.keep(old.bytes.clone()).map_err(|error| error.to_string())?;
+        }
+        Self::trim(task, &file, file.old.as_ref().map(|old| old.entry))
+    }
+
+    /// Takes out what the task's version of `file` has over `rest`, as if that were its last edit.
+    fn trim(task: &Task, file: &FileDiff, rest: Option<Entry>) -> Result<Self, String> {
+        let (mut changes, mut staged) = (Vec::new(), Vec::new());
+        match task.staged.get(&file.path) {
+            Some(_) if task.status != Status::AwaitingApproval(Approval::TestChange) => {
+                return Err(format!("the change to {} was staged and never applied", file.path));
+            }
+            Some(change) => staged.push(Change::new(file.path.clone(), change.base, rest)),
+            None => {
+                let new = file.new.as_ref().map(|new| new.entry);
+                changes.push(Change::new(file.path.clone(), rest, new));
+            }
+        }
+        let (doubtful, folders) = (BTreeSet::new(), Vec::new());
+        Ok(Self { effect: Effect::Trim { staged }, changes, doubtful, folders })
+    }
+}
+
+fn net_of(task: &Task, path: &WsPath, blobs: &Blobs) -> Result<FileDiff, String> {
+    let mut files = diff::net_where(task, blobs, |it| it == path).map_err(|it| it.to_string())?;
+    files.pop().ok_or(format!("task {} has no edit of {path} in effect", task.id))
+}

@@ -1,0 +1,87 @@
+//! Hands the prompt to the engine. The draft is kept until the engine has taken it.
+
+use cocode_core::engine::Command;
+use cocode_core::settings::AgentKind;
+use cocode_core::task::{Backend, TaskId, TaskSpec};
+
+use super::draft::Draft;
+use crate::app::dialog::{self, Item};
+use crate::app::panes::Pane;
+use crate::app::tasks::{self, link, orders};
+use crate::app::{App, review};
+use crate::config::consent;
+
+const NO_BOUNDARY: &str = "This machine cannot confine commands: a task's commands could reach all that you can. \
+    Edits in the workspace can still be rolled back.";
+
+pub fn send(app: &mut App) {
+    let composer = &app.composer;
+    let words = composer.draft.field.text().trim();
+    let attached =
+        composer.attached().filter(|_| composer.agent().is_some() || composer.revised.is_some());
+    if words.is_empty() && (composer.revised.is_none() || attached.is_none()) {
+        return app.say("Type what is to be done first.");
+    }
+    let parts =
+        [Some(words).filter(|words| !words.is_empty()), attached.map(|it| it.text.as_str())];
+    let message = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n");
+    app.dialog = None;
+    if let Some(id) = app.composer.revised {
+        return revise(app, id, message);
+    }
+    let backend = app.composer.agent().cloned().unwrap_or(Backend::Command(message.clone()));
+    let spec = TaskSpec { mode: app.composer.mode, ..TaskSpec::new(message, backend) };
+    if app.composer.setup.needs_consent { ask_consent(app, spec) } else { start(app, spec, false) }
+}
+
+fn ask_consent(app: &mut App, spec: TaskSpec) {
+    let has_own_tools =
+        matches!(spec.backend, Backend::Agent { kind, .. } if kind != AgentKind::Acp);
+    let without = has_own_tools.then(|| spec.clone());
+    let without = without.map(|spec| {
+        Item::new("Start with no commands and no checks", "", |app| start(app, spec, false))
+    });
+    let accept =
+        Item::new("Accept that for this workspace, and start", "", |app| start(app, spec, true));
+    dialog::ask_warily(app, NO_BOUNDARY, without.into_iter().chain([accept]).collect());
+}
+
+fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
+    link::report_unsaved(app);
+    link::request(
+        app,
+        move |client, workspace| {
+            if accepts_open {
+                consent::change(workspace, |consent| consent.open = true)
+                    .map_err(|error| format!("{error:#}"))?;
+            }
+            client.start(spec, None, orders::caller(workspace)?)
+        },
+        |app, started| match started {
+            Ok(id) => {
+                app.composer.draft = Draft::default();
+                link::look_for_engine(app);
+                app.focus(Pane::Tasks);
+                tasks::select(app, id);
+            }
+            Err(failure) => app.complain(failure.to_string()),
+        },
+    );
+}
+
+fn revise(app: &mut App, id: TaskId, message: String) {
+    let has_comments = app.composer.attached().is_some();
+    orders::resume(
+        app,
+        id,
+        |caller| Command::Revise { caller, message },
+        move |app| {
+            app.composer.draft = Draft::default();
+            if has_comments {
+                app.review.comments.remove(&id);
+                review::lay_out(app);
+            }
+            review::show_changes(app);
+        },
+    );
+}

@@ -1,0 +1,38 @@
+use cocode_testkit::model::{Api, ModelServer, Reply};
+use cocode_testkit::pty::find;
+use cocode_testkit::pty::keys::{ENTER, ESC, TAB, UP, ctrl, paste};
+
+use super::F3;
+use crate::project;
+
+#[test]
+fn a_pasted_stack_trace_is_one_unsent_draft_that_survives_closing() {
+    let (mut project, server) = (project(), ModelServer::start([Reply::say("Done.")]));
+    let trace: Vec<_> =
+        (0..50).map(|number| format!("#{number} main (file.dart:{number})")).collect();
+    let mut tui = project.add_agent(&server, Api::OpenAi).tui(&[]);
+    tui.send(ctrl('n')).send("Fix").send(ctrl('j')).send(paste(&trace.join("\r\n")));
+    tui.wait_for("#49 main").send(ESC).wait_for_no("#49 main");
+    assert!(!project.path(".cocode").exists());
+
+    tui.send(ctrl('n')).wait_for("#49 main").send(F3).send(ENTER).wait_for("needs you");
+    let task = project.task(&["show", "1"]);
+    assert_eq!(task["prompt"], format!("Fix\n{}", trace.join("\n")));
+    assert_eq!(task["completion_mode"], "verify");
+    tui.send(ctrl('n')).wait_for("when you approve").send(UP).wait_for("#48 main");
+}
+
+#[test]
+fn files_complete_and_the_selection_is_attached() {
+    let (mut project, server) = (project(), ModelServer::start([Reply::say("Done.")]));
+    project.write("lib/장바구니.dart", "").write("lib/a.dart", "int a = 1;\nint b = 2;\n");
+    let mut tui = project.add_agent(&server, Api::OpenAi).tui(&["lib/a.dart:2"]);
+    tui.wait_for("int b").send(ctrl('l')).send(ctrl('n')).wait_for("lib/a.dart:2-2");
+    tui.send("한글 @장바").wait_for("@ lib/장바구니.dart");
+    let (row, column) = find(tui.screen(), "한글 @장바").unwrap();
+    assert_eq!(tui.screen().cursor_position(), (row, column + 10));
+
+    tui.send(TAB).send(ENTER).wait_for("needs you");
+    let prompt = "한글 @lib/장바구니.dart\n\nSelected in lib/a.dart:2-2:\n```\nint b = 2;\n```";
+    assert!(server.requests()[0].mentions(prompt));
+}

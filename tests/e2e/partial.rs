@@ -1,0 +1,92 @@
+//! Taking part of a task: rejecting a hunk or a file, and committing only its own files.
+
+use cocode_testkit::model::{Api, ModelServer, Reply};
+use cocode_testkit::project::{Project, paths};
+
+use crate::{numbered_lines, project};
+
+fn with(changes: &[(usize, &str)]) -> String {
+    let change = |text: String, (line, to): &(usize, &str)| {
+        text.replace(&format!("line {line}\n"), &format!("{to}\n"))
+    };
+    changes.iter().fold(numbered_lines(60), change)
+}
+
+/// A task that changes lines 5 and 30 of `path`.
+fn two_hunks(path: &str) -> Project {
+    let mut project = project();
+    project.write(path, with(&[]));
+    let write = Reply::write(path, &with(&[(5, "five"), (30, "thirty")]));
+    let server = ModelServer::start([Reply::read(path), write, Reply::say("Done.")]);
+    project.add_agent(&server, Api::Anthropic).task(&["run", "Spell out", "--checks", "none"]);
+    project
+}
+
+fn diff(project: &Project) -> String {
+    project.cocode(&["task", "diff", "1"]).expect_code(0).text()
+}
+
+#[test]
+fn a_rejected_hunk_leaves_the_diff_and_the_rest_still_rolls_back() {
+    let project = two_hunks("a.txt");
+    let beyond = project.try_task(&["rollback", "1", "--file", "a.txt", "--hunk", "3"]);
+    assert!(beyond.expect_code(1).stderr.contains("it has 2"));
+
+    project.task(&["rollback", "1", "--file", "a.txt", "--hunk", "1"]);
+    assert_eq!(project.read("a.txt"), with(&[(30, "thirty")]));
+    assert!(diff(&project).contains("+thirty") && !diff(&project).contains("five"));
+
+    project.task(&["rollback", "1"]);
+    assert_eq!(project.read("a.txt"), with(&[]));
+    project.task(&["redo", "1"]);
+    assert_eq!(project.task(&["redo", "1"])["status"], "awaiting_approval");
+    assert_eq!(project.read("a.txt"), with(&[(5, "five"), (30, "thirty")]));
+    project.task(&["rollback", "1"]);
+    assert_eq!(project.read("a.txt"), with(&[]));
+}
+
+#[test]
+fn a_hunk_in_a_file_that_the_person_changed_needs_a_merge() {
+    let project = two_hunks("a.txt");
+    project.write("a.txt", with(&[(5, "five"), (30, "thirty"), (50, "mine")]));
+    project.try_task(&["rollback", "1", "--file", "a.txt", "--hunk", "2"]).expect_code(3);
+    project.task(&["rollback", "1", "--file", "a.txt", "--hunk", "2", "--merge"]);
+    assert_eq!(project.read("a.txt"), with(&[(5, "five"), (50, "mine")]));
+    assert!(!diff(&project).contains("mine") && !diff(&project).contains("thirty"));
+    project.task(&["rollback", "1", "--merge"]);
+    assert_eq!(project.read("a.txt"), with(&[(50, "mine")]));
+}
+
+#[test]
+fn approval_applies_only_what_is_left_of_a_staged_change() {
+    let path = "test/a_test.dart";
+    let project = two_hunks(path);
+    assert!(paths(&project.task(&["rollback", "1", "--file", path]), "staged").is_empty());
+    assert_eq!(paths(&project.task(&["redo", "1"]), "staged"), [path]);
+    project.task(&["rollback", "1", "--file", path, "--hunk", "2"]);
+    assert_eq!(project.read(path), with(&[]));
+
+    project.task(&["approve", "1"]);
+    assert_eq!(project.read(path), with(&[(5, "five")]));
+    project.try_task(&["redo", "1"]).expect_code(1);
+}
+
+#[test]
+fn a_commit_holds_the_tasks_files_and_leaves_the_index_alone() {
+    let project = project();
+    project.write("a*.txt", "a").write("ab.txt", "b").write("gone.txt", "c");
+    project.write(".gitignore", "*.log\n").shell(
+        "git init -q; git config user.name Test; git config user.email test@example.com
+         git add .; git commit -qm start; echo mine >ab.txt; echo staged >s.txt; git add s.txt",
+    );
+    project.exec("echo new >'a*.txt'; echo new >한글.txt; rm gone.txt; echo x >run.log");
+    assert!(project.try_task(&["commit", "1"]).expect_code(1).stderr.contains("approve it first"));
+    project.task(&["approve", "1"]);
+
+    project.write("한글.txt", "mine too");
+    assert!(project.try_task(&["commit", "1"]).expect_code(1).stderr.contains("한글.txt"));
+    project.write("한글.txt", "new\n").task(&["commit", "1", "-m", "Renew"]);
+    let shown = project.shell("git -c core.quotePath=false show --format=%s --name-status");
+    assert_eq!(shown, "Renew\n\nM\ta*.txt\nD\tgone.txt\nA\t한글.txt\n");
+    assert_eq!(project.shell("git status --porcelain"), " M ab.txt\nA  s.txt\n");
+}
