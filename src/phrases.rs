@@ -1,9 +1,13 @@
 //! The words for a task's state, shared by the command line and the TUI.
 
+use std::time::{Duration, SystemTime};
+
+use chrono::{DateTime, Local};
 use cocode_core::contract::{Assessment, Criterion, Standing};
 use cocode_core::engine::TaskView;
 use cocode_core::history::Change;
 use cocode_core::ports::Denial;
+use cocode_core::report::{PlanProgress, PlanState, Statistics, Summary};
 use cocode_core::task::{Approval, Backend, Status, Task};
 use cocode_core::verification::{CheckResult, FailureClass, Method, Outcome};
 
@@ -31,7 +35,8 @@ pub fn backend(task: &Task) -> String {
     let tokens = Some(task.usage.counted())
         .filter(|count| *count > 0)
         .map(|count| format!("{count} tokens"));
-    [Some(who), level, tokens].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let cost = task.bill.total().iter().map(ToString::to_string);
+    [Some(who), level, tokens].into_iter().flatten().chain(cost).collect::<Vec<_>>().join(", ")
 }
 
 /// What became of one method. One that did not run never reads as a pass.
@@ -82,7 +87,67 @@ pub fn denial(denial: &Denial) -> String {
     }
 }
 
-/// "1 file", "2 files".
+/// Why a task stands where it does.
+pub fn cause(task: &Summary) -> Option<String> {
+    let question = task.question.as_ref().map(|question| format!("asks: {question}"));
+    let tests = (task.status == Status::AwaitingApproval(Approval::TestChange))
+        .then(|| format!("wants to change {}", count(task.staged.len(), "test file")));
+    let waiting = task.waiting.as_ref().map(ToString::to_string);
+    question.or(waiting).or(tests).or(task.reason.clone())
+}
+
+pub fn plan(plan: &PlanProgress) -> String {
+    let review = match plan.awaiting_approval {
+        0 => String::new(),
+        waiting => format!(", {waiting} to review"),
+    };
+    let state = match plan.state {
+        PlanState::Running(task) => format!("; running task {task}"),
+        PlanState::Paused(Some((task, end))) => format!("; paused: task {task} {}", status(end)),
+        PlanState::Paused(None) => "; paused".into(),
+        PlanState::Finished => String::new(),
+    };
+    format!("{} of {} completed{review}{state}", plan.completed, plan.total)
+}
+
+pub fn work(statistics: &Statistics) -> String {
+    format!(
+        "{} in {}, {}, {}",
+        count(statistics.edits.values().sum(), "edit"),
+        count(statistics.edits.len(), "file"),
+        count(statistics.tool_calls as usize, "tool call"),
+        humantime::format_duration(Duration::from_secs(statistics.duration.as_secs())),
+    )
+}
+
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// On one line, and of at most so many characters.
+pub fn shortened(text: &str, length: usize) -> String {
+    let mut line = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
+    let mut kept: String = line.by_ref().take(length).collect();
+    if line.next().is_some() {
+        kept.pop();
+        kept.push('…');
+    }
+    kept
+}
+
+pub fn ago(time: SystemTime, now: SystemTime) -> String {
+    match now.duration_since(time).unwrap_or_default().as_secs() / 60 {
+        0 => "just now".into(),
+        minutes @ ..60 => format!("{minutes}m ago"),
+        minutes @ ..1440 => format!("{}h ago", minutes / 60),
+        minutes => format!("{}d ago", minutes / 1440),
+    }
+}
+
+pub fn day(time: SystemTime) -> String {
+    DateTime::<Local>::from(time).date_naive().to_string()
+}
+
+pub fn time_of_day(time: SystemTime) -> String {
+    DateTime::<Local>::from(time).format("%T").to_string()
 }

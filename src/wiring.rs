@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use cocode_agent::Choice;
 use cocode_core::ports::{Agent, AgentError, Checker, Launcher, Wiring};
+use cocode_core::report::Summary;
 use cocode_core::settings::Caller;
 use cocode_core::task::Backend;
 
@@ -31,6 +32,10 @@ impl Wiring for Parts {
 
     fn launcher(&self, root: &Path, caller: &Caller) -> io::Result<Arc<dyn Launcher>> {
         cocode_sandbox::launcher(root, caller)
+    }
+
+    fn notify(&self, root: &Path, task: &Summary, caller: &Caller) {
+        crate::notify::send(root, task, caller);
     }
 }
 

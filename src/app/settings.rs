@@ -88,17 +88,28 @@ pub fn load(app: &mut App) {
     apply(app);
 }
 
+impl Settings {
+    /// Whether the keymap and the theme that they name can be loaded.
+    pub fn check(&self, folder: &Path) -> anyhow::Result<()> {
+        self.layers(folder).2.map_err(anyhow::Error::msg)
+    }
+
+    fn layers(&self, folder: &Path) -> (Keymap, theme::Sheet, Result<(), String>) {
+        let (mut keymap, mut sheet) = (Keymap::default(), theme::Sheet::default());
+        let keys = layer(&folder.join("keymaps"), &keymap::BUILT_IN, &self.keymap, |source| {
+            keymap.add(source)
+        });
+        let colours = layer(&folder.join("themes"), &theme::BUILT_IN, &self.theme, |source| {
+            sheet.add(source)
+        });
+        (keymap, sheet, keys.and(colours))
+    }
+}
+
 fn apply(app: &mut App) {
-    let (mut keymap, mut sheet) = (Keymap::default(), theme::Sheet::default());
-    let (folder, settings) = (&app.config_dir, &app.settings);
-    let keys = layer(&folder.join("keymaps"), &keymap::BUILT_IN, &settings.keymap, |source| {
-        keymap.add(source)
-    });
-    let colours = layer(&folder.join("themes"), &theme::BUILT_IN, &settings.theme, |source| {
-        sheet.add(source)
-    });
+    let (keymap, sheet, outcome) = app.settings.layers(&app.config_dir);
     (app.keymap, app.theme) = (keymap, Theme::new(&sheet, app.theme.depth));
-    if let Err(error) = keys.and(colours) {
+    if let Err(error) = outcome {
         app.complain(error);
     }
 }
@@ -145,9 +156,9 @@ fn choose(
         Item::new(name, "", move |app| {
             *setting(&mut app.settings) = name.to_owned();
             apply(app);
-            let folder = app.config_dir.clone();
+            let (place, values) = (app.place(), [(key.to_owned(), name.into())]);
             app.disk.run(
-                move || config::remember(&folder, key, name),
+                move || config::set(&place, config::Scope::User, &values),
                 |app, stored| {
                     if let Err(error) = stored {
                         app.complain(format!("The choice lasts only until you quit: {error:#}"));

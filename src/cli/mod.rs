@@ -1,9 +1,15 @@
 //! The command line. Each command is a file; `output` holds what they print with.
 
+mod brief;
+mod config;
 mod doctor;
 mod engine;
+mod gc;
+mod hotspots;
 mod keys;
+mod manual;
 mod output;
+mod search;
 mod task;
 mod trust;
 mod tui;
@@ -13,6 +19,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use cocode_core::engine::Client;
+use cocode_core::report::Summary;
 use output::Output;
 
 use crate::workspace::Workspace;
@@ -39,6 +47,19 @@ enum Command {
     /// Delegate work, review it and roll it back
     #[command(subcommand)]
     Task(task::Command),
+    /// List, draft or run the tasks of a Markdown plan
+    Plan(task::plan::Arguments),
+    /// Show what needs you, how plans stand, and what failed
+    Brief,
+    /// Find tasks by their prompts, messages and paths
+    Search(search::Arguments),
+    /// Show the files that many of the week's tasks changed
+    Hotspots,
+    /// Prune old finished tasks from history
+    Gc(gc::Arguments),
+    /// Change settings
+    #[command(subcommand)]
+    Config(config::Command),
     /// Show what is set up, and how to improve it
     Doctor,
     /// List every action of the editor, with its keys
@@ -48,6 +69,10 @@ enum Command {
     /// The background process that runs tasks
     #[command(subcommand)]
     Engine(engine::Command),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    Man { dir: PathBuf },
 }
 
 /// What every command works with.
@@ -62,6 +87,22 @@ impl Context {
     /// A path that the user gave, as short as they gave it.
     fn path(&self, given: &Path) -> PathBuf {
         if self.folder == Path::new(".") { given.to_owned() } else { self.folder.join(given) }
+    }
+
+    /// `None` where no task was ever started, since a report must not make `.cocode/`.
+    fn engine(&self) -> Result<Option<Client>> {
+        Ok(self.workspace.has_history().then(|| self.workspace.connect()).transpose()?)
+    }
+
+    fn summaries(&self) -> Result<Vec<Summary>> {
+        let all = self.engine()?.map(|mut client| client.changes(0)).transpose()?;
+        let all = all.unwrap_or_default();
+        self.warn(&all.damage);
+        Ok(all.tasks)
+    }
+
+    fn warn(&self, warnings: &[String]) {
+        warnings.iter().for_each(|why| self.output.progress(&format!("warning: {why}")));
     }
 }
 
@@ -81,6 +122,14 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
     let context = Context { workspace: Workspace::around(&folder)?, folder, output };
     match command {
         Command::Task(command) => return task::run(&context, command),
+        Command::Plan(arguments) => return task::plan::run(&context, &arguments),
+        Command::Brief => brief::run(&context),
+        Command::Search(arguments) => search::run(&context, arguments),
+        Command::Hotspots => hotspots::run(&context),
+        Command::Gc(arguments) => gc::run(&context, &arguments),
+        Command::Config(command) => config::run(&context, command),
+        Command::Completions { shell } => manual::completions(output, shell),
+        Command::Man { dir } => manual::pages(output, &context.path(&dir)),
         Command::Doctor => doctor::run(&context),
         Command::Keys => output.result(&keys::rows(), keys::markdown),
         Command::Trust(arguments) => trust::run(&context, &arguments),

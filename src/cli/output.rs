@@ -71,6 +71,10 @@ impl Output {
     }
 }
 
+pub fn timestamp(time: std::time::SystemTime) -> String {
+    humantime::format_rfc3339_millis(time).to_string()
+}
+
 /// JSON escapes only the first 32 controls, so the others, and bidi controls, are escaped here.
 fn inert_json(value: &impl Serialize) -> Result<String> {
     let json = serde_json::to_string_pretty(value)?;

@@ -11,20 +11,20 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
 /// The keys of these tables are names that the user chose, so their case is kept.
-const NAMED: [&str; 4] = ["agents", "mcp_servers", "env", "headers"];
+pub const NAMED: [&str; 4] = ["agents", "mcp_servers", "env", "headers"];
 /// The values of these keys are words of cocode's, so their case is ignored.
 const WORDS: [&str; 2] = ["kind", "level"];
 /// A later file adds to these lists.
 const ADDED_TO: [&str; 2] = ["allowed_hosts", "write_exceptions"];
 
 /// The table that only the TUI reads.
-const EDITOR: &str = "editor";
+pub const EDITOR: &str = "editor";
 /// These keys of that table may also stand outside it.
-const ALSO_AT_TOP: [&str; 2] = ["theme", "keymap"];
+pub const ALSO_AT_TOP: [&str; 2] = ["theme", "keymap"];
 
 pub struct File {
-    path: PathBuf,
-    text: String,
+    pub path: PathBuf,
+    pub text: String,
 }
 
 /// The editor's settings. A mistake among the engine's does not matter here, nor the reverse.
@@ -81,20 +81,6 @@ impl File {
         Ok(Self { path, text })
     }
 
-    /// The text with `key`, one of [`ALSO_AT_TOP`], set to `word`.
-    pub fn with_choice(&self, key: &str, word: &str) -> Result<String> {
-        let mut text = self.text.clone();
-        match take_editors(&mut self.table()?).get(key) {
-            Some(old) => text.replace_range(old.span(), &format!("{word:?}")),
-            None => {
-                let start = text.len() - text.trim_start_matches('\u{feff}').len();
-                let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-                text.insert_str(start, &format!("{key} = {word:?}{ending}"));
-            }
-        }
-        Ok(text)
-    }
-
     fn table(&self) -> Result<DeTable<'_>> {
         let table = DeTable::parse(&self.text)
             .map_err(|error| self.error(error.span(), error.message()))?;
@@ -107,7 +93,7 @@ impl File {
             .map_err(|error| self.error(error.span(), error.message()))
     }
 
-    fn error(&self, span: Option<Range<usize>>, message: &str) -> Error {
+    pub fn error(&self, span: Option<Range<usize>>, message: &str) -> Error {
         let before = span.and_then(|span| self.text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;
         anyhow!(
@@ -192,15 +178,6 @@ mod tests {
         assert_eq!(read(&[&text]).unwrap(), read(&[LOCAL]).unwrap());
         let own: toml::Table = editor(&[File { path: "a".into(), text }]).unwrap();
         assert_eq!(own, "theme = 'light'\nkeymap = 'vim'".parse().unwrap());
-    }
-
-    #[test]
-    fn a_choice_changes_nothing_else_in_the_file() {
-        let text = "\u{feff}[editor]\r\nTheme = 'dark' # mine\r\n".to_owned();
-        let file = File { path: "a".into(), text };
-        assert_eq!(file.with_choice("theme", "x").unwrap(), file.text.replace("'dark'", "\"x\""));
-        let added = file.text.replace('[', "keymap = \"x\"\r\n[");
-        assert_eq!(file.with_choice("keymap", "x").unwrap(), added);
     }
 
     #[test]

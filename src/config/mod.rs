@@ -1,11 +1,12 @@
-//! Reads `config.toml`: the user's, then the workspace's once it is trusted.
+//! Reads and changes `config.toml`: the user's, then the workspace's once it is trusted.
 
 pub mod consent;
+mod edit;
 mod file;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use cocode_core::entry::Hash;
 use cocode_core::path::STATE_DIR;
 use cocode_core::settings::Settings;
@@ -37,14 +38,6 @@ pub fn state_folder(workspace: &Workspace) -> PathBuf {
     base.unwrap_or_else(|| workspace.config_dir.clone()).join("workspaces").join(&name[..24])
 }
 
-/// Sets `theme` or `keymap` in the user's file, and leaves the rest of it as it is.
-pub fn remember(config_dir: &Path, key: &str, word: &str) -> Result<()> {
-    let path = config_dir.join(FILE_NAME);
-    let text = File::read(path.clone())?.with_choice(key, word)?;
-    cocode_text::file::save(&path, &text.into(), Default::default())?;
-    Ok(())
-}
-
 pub fn user_file(workspace: &Workspace) -> PathBuf {
     workspace.config_dir.join(FILE_NAME)
 }
@@ -60,6 +53,38 @@ pub fn load(workspace: &Workspace, trusted: bool) -> Result<Settings> {
 pub fn load_editor<T: DeserializeOwned + Default>(workspace: &Workspace) -> Result<T> {
     let trusted = workspace_file(workspace).exists() && consent::read(workspace)?.trusted;
     file::editor(&files(workspace, trusted)?)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    User,
+    Workspace,
+}
+
+impl Scope {
+    pub fn file(self, workspace: &Workspace) -> PathBuf {
+        match self {
+            Self::User => user_file(workspace),
+            Self::Workspace => workspace_file(workspace),
+        }
+    }
+}
+
+/// Changes dotted keys, unless the settings would then not load. Returns the old file's backup.
+pub fn set(
+    workspace: &Workspace,
+    scope: Scope,
+    values: &[(String, toml_edit::Value)],
+) -> Result<Option<PathBuf>> {
+    if scope == Scope::Workspace && !consent::read(workspace)?.trusted {
+        bail!("this workspace's own settings are not used until you run `cocode trust`");
+    }
+    edit::set(&scope.file(workspace), values, |new| {
+        let below = (scope == Scope::Workspace).then(|| File::read(user_file(workspace)));
+        let files: Vec<_> = below.transpose()?.into_iter().chain([new]).collect();
+        file::settings(&files)?;
+        file::editor::<crate::app::settings::Settings>(&files)?.check(&workspace.config_dir)
+    })
 }
 
 fn files(workspace: &Workspace, trusted: bool) -> Result<Vec<File>> {

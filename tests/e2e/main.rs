@@ -12,6 +12,7 @@ mod history;
 mod mixed_edits;
 mod partial;
 mod patch;
+mod reports;
 mod tui;
 
 use cocode_testkit::project::Project;

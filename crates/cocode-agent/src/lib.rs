@@ -20,5 +20,6 @@ mod text;
 mod tools;
 
 pub use acp::{LoginMethod, login};
+pub use builtin::INSTRUCTION_FILES;
 pub use choice::{Choice, Invalid, available, build, validate};
 pub use command::command;

@@ -7,6 +7,7 @@
 pub mod contract;
 pub mod cost;
 pub mod diff;
+pub mod document;
 pub mod engine;
 pub mod entry;
 mod gate;

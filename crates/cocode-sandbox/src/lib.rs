@@ -36,5 +36,6 @@ use unix as process;
 use {windows as process, windows as wall};
 
 pub use choice::{Description, describe};
+pub use policy::find_outside;
 pub use process::helper_main;
 pub use sandbox::launcher;

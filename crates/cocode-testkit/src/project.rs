@@ -64,6 +64,7 @@ impl Project {
             ("HOME", home.clone().into()),
             ("USERPROFILE", home.clone().into()),
             ("COCODE_HOME", home.join(".config/cocode").into()),
+            ("COCODE_NOTIFICATIONS", "off".into()),
             ("LANG", "C.UTF-8".into()),
         ];
         let dart = crate::dart::environment().map(|(name, value)| (name, value.into()));

@@ -69,6 +69,7 @@ impl Program {
             .env("TERM", "xterm-256color")
             .env("COLORTERM", "truecolor")
             .env("LANG", "C.UTF-8")
+            .env("COCODE_NOTIFICATIONS", "off")
             .env("SHELL", "/bin/sh")
     }
 

@@ -47,7 +47,7 @@ impl Subject<'_> {
         Ok(if ended_badly { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 
-    fn settle(&mut self, mut cursor: Cursor) -> Result<()> {
+    pub(super) fn settle(&mut self, mut cursor: Cursor) -> Result<()> {
         let (output, mut activity) = (self.context.output, Activity::default());
         loop {
             let progress = match self.client.follow(self.id, cursor) {
@@ -77,7 +77,7 @@ impl Subject<'_> {
     }
 
     /// The engine keeps this output only while it runs, so now is the time to show it.
-    fn show_failed_checks(&mut self) -> Result<()> {
+    pub(super) fn show_failed_checks(&mut self) -> Result<()> {
         let task = self.client.show(self.id, false)?.task;
         let outputs = self.client.check_output(self.id)?;
         let Some(round) = task.current_checks() else { return Ok(()) };

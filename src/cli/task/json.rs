@@ -4,11 +4,14 @@ use cocode_core::contract::{Assessment, Priority, Standing};
 use cocode_core::engine::TaskView;
 use cocode_core::entry::{Entry, Hash};
 use cocode_core::path::WsPath;
-use cocode_core::ports::{Denial, Level, LogEntry, Usage};
+use cocode_core::ports::{Denial, Level, Usage};
+use cocode_core::report;
 use cocode_core::settings::AgentKind;
 use cocode_core::task::{self, Approval, Backend, CompletionMode, Status, TaskId};
 use cocode_core::verification::{CheckResult, FailureClass, Method, Outcome};
 use serde::Serialize;
+
+use crate::cli::output::timestamp;
 
 #[derive(Serialize)]
 pub struct Task<'a> {
@@ -30,6 +33,8 @@ pub struct Task<'a> {
     verification_log: Vec<Check>,
     stale: bool,
     usage: Usage,
+    statistics: Statistics<'a>,
+    plan: Option<Plan>,
     denials: &'a [Denial],
     edit_locks: &'a [WsPath],
     waiting_for: Option<String>,
@@ -83,15 +88,31 @@ struct Check {
 }
 
 #[derive(Serialize)]
-pub struct LogLine<'a> {
-    time: String,
-    attempt_no: u32,
-    #[serde(flatten)]
-    entry: &'a LogEntry,
+struct Statistics<'a> {
+    files: Vec<File<'a>>,
+    tool_calls: u32,
+    duration_ms: u128,
+    tokens: u64,
+    cost: Vec<Cost<'a>>,
 }
 
-fn timestamp(time: std::time::SystemTime) -> String {
-    humantime::format_rfc3339_millis(time).to_string()
+#[derive(Serialize)]
+struct File<'a> {
+    path: &'a WsPath,
+    edits: usize,
+}
+
+#[derive(Serialize)]
+struct Cost<'a> {
+    amount: f64,
+    currency: &'a str,
+}
+
+#[derive(Serialize)]
+struct Plan {
+    name: String,
+    position: usize,
+    total: usize,
 }
 
 impl<'a> From<&'a TaskView> for Task<'a> {
@@ -131,6 +152,12 @@ impl<'a> From<&'a TaskView> for Task<'a> {
             verification_log: checks.collect(),
             stale: view.stale,
             usage: task.usage,
+            statistics: report::Statistics::of(task).into(),
+            plan: (task.spec.plan.as_ref().map(|plan| plan.place_of(task.id))).map(|at| Plan {
+                name: at.name,
+                position: at.position,
+                total: at.total,
+            }),
             denials: &task.denials,
             edit_locks: &view.locks,
             waiting_for: view.activity.waiting.as_ref().map(ToString::to_string),
@@ -188,8 +215,15 @@ impl Check {
     }
 }
 
-impl<'a> From<&'a task::LogLine> for LogLine<'a> {
-    fn from(line: &'a task::LogLine) -> Self {
-        Self { time: timestamp(line.time), attempt_no: line.attempt_no, entry: &line.entry }
+impl<'a> From<report::Statistics<'a>> for Statistics<'a> {
+    fn from(statistics: report::Statistics<'a>) -> Self {
+        let cost = statistics.cost.iter();
+        Self {
+            files: statistics.edits.into_iter().map(|(path, edits)| File { path, edits }).collect(),
+            tool_calls: statistics.tool_calls,
+            duration_ms: statistics.duration.as_millis(),
+            tokens: statistics.usage.counted(),
+            cost: cost.map(|it| Cost { amount: it.amount(), currency: &it.currency }).collect(),
+        }
     }
 }

@@ -4,6 +4,8 @@ mod allow;
 mod diff;
 mod follow;
 mod json;
+mod log;
+pub mod plan;
 mod rollback;
 mod run;
 mod text;
@@ -12,7 +14,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use cocode_core::engine::{self, Client, Cursor};
+use cocode_core::engine::{self, Client};
 use cocode_core::task::TaskId;
 
 use super::Context;
@@ -28,7 +30,7 @@ pub enum Command {
     Show(Id),
     /// Wait until a task ends or needs you
     Wait(Id),
-    /// Show what was said and done in a task
+    /// Show all that was said, done and decided in a task
     Log(Id),
     /// Print a task's net change as a patch
     Diff(Id),
@@ -126,7 +128,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         }
         Command::List => list(context),
         Command::Show(task) => subject(&task)?.print(),
-        Command::Log(task) => subject(&task)?.print_log(),
+        Command::Log(task) => log::run(subject(&task)?),
         Command::Diff(task) => diff::run(subject(&task)?),
         Command::Reject(task) => subject(&task)?.order(engine::Command::Reject),
         Command::Stop(task) => subject(&task)?.order_and_settle(engine::Command::Stop),
@@ -142,16 +144,15 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Only JSON has whole tasks, which are slow to fetch from a long history.
 fn list(context: &Context) -> Result<()> {
-    let mut tasks = Vec::new();
-    if context.workspace.has_history() {
-        let listed = context.workspace.connect()?.list()?;
-        listed.damage.iter().for_each(|why| context.output.progress(&format!("warning: {why}")));
-        tasks = listed.tasks;
+    if !context.output.json {
+        let tasks = context.summaries()?;
+        return context.output.result(&(), || text::list(&tasks));
     }
-    context
-        .output
-        .result(&Vec::from_iter(tasks.iter().map(json::Task::from)), || text::list(&tasks))
+    let all = context.engine()?.map(|mut client| client.list()).transpose()?.unwrap_or_default();
+    context.warn(&all.damage);
+    context.output.result(&Vec::from_iter(all.tasks.iter().map(json::Task::from)), String::new)
 }
 
 impl<'a> Subject<'a> {
@@ -168,12 +169,6 @@ impl<'a> Subject<'a> {
     fn print(&mut self) -> Result<()> {
         let view = self.client.show(self.id, true)?;
         self.context.output.result(&json::Task::from(&view), || text::task(&view))
-    }
-
-    fn print_log(&mut self) -> Result<()> {
-        let log = self.client.follow(self.id, Cursor::default())?.log;
-        let lines = Vec::from_iter(log.iter().map(json::LogLine::from));
-        self.context.output.result(&lines, || log.iter().map(text::log_line).collect())
     }
 
     fn commit(&mut self, message: Option<String>) -> Result<()> {

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use cocode_core::contract::Contract;
 use cocode_core::engine::Cursor;
+use cocode_core::settings::Caller;
 use cocode_core::task::{Backend, CompletionMode, TaskSpec};
 use cocode_core::verification::Method;
 
@@ -19,21 +20,11 @@ pub struct Arguments {
     /// What the agent is to do; with --exec, a title
     #[arg(required_unless_present = "exec", value_parser = not_blank)]
     prompt: Option<String>,
-    /// An agent that `cocode doctor` lists
-    #[arg(long, value_name = "NAME")]
-    agent: Option<String>,
     /// Delegate a shell command instead; it needs no model or key
     #[arg(long, value_name = "SHELL COMMAND", conflicts_with_all = ["agent", "model"], value_parser = not_blank)]
     exec: Option<String>,
-    /// In place of the agent's configured model
-    #[arg(long)]
-    model: Option<String>,
-    /// Who completes the task
-    #[arg(long, value_enum, default_value = "approve", ignore_case = true)]
-    mode: Mode,
-    /// `none`, or some of build,test,hot_reload,analyze [default: all]
-    #[arg(long, value_name = "LIST", value_parser = checks)]
-    checks: Option<Checks>,
+    #[command(flatten)]
+    manner: Manner,
     /// A Markdown file of acceptance criteria, which cocode verifies
     #[arg(long, value_name = "FILE")]
     contract: Option<PathBuf>,
@@ -43,6 +34,23 @@ pub struct Arguments {
     /// Return at once
     #[arg(long)]
     detach: bool,
+}
+
+/// Who does the work, and how it is checked.
+#[derive(Args)]
+pub struct Manner {
+    /// An agent that `cocode doctor` lists
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// In place of the agent's configured model
+    #[arg(long)]
+    model: Option<String>,
+    /// Who completes the task
+    #[arg(long, value_enum, default_value = "approve", ignore_case = true)]
+    mode: Mode,
+    /// `none`, or some of build,test,hot_reload,analyze [default: all]
+    #[arg(long, value_name = "LIST", value_parser = checks)]
+    checks: Option<Checks>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -76,34 +84,45 @@ fn checks(list: &str) -> Result<Checks, String> {
     ))
 }
 
+impl Manner {
+    /// With `exec`, that command does the work in place of an agent.
+    pub fn spec(
+        &self,
+        context: &Context,
+        prompt: String,
+        exec: Option<String>,
+    ) -> Result<(TaskSpec, Caller)> {
+        let caller = context.workspace.caller()?;
+        if let Some(note) = doctor::untrusted_settings(context, caller.consent.trusted) {
+            context.output.progress(&format!("note: {note}"));
+        }
+        let backend = match exec {
+            Some(line) => Backend::Command(line),
+            None => {
+                let choice = wiring::choose_agent(&caller, self.agent.as_deref()).map_err(|why| {
+                    anyhow!("{why}\n`cocode task run --exec 'COMMAND'` needs no agent.")
+                });
+                wiring::backend(choice?, self.model.clone())
+            }
+        };
+        let spec = TaskSpec {
+            mode: match self.mode {
+                Mode::Approve => CompletionMode::Approve,
+                Mode::Verify => CompletionMode::Verify,
+            },
+            checks: self.checks.clone().map_or(Method::ALL.into(), |Checks(methods)| methods),
+            ..TaskSpec::new(prompt, backend)
+        };
+        Ok((spec, caller))
+    }
+}
+
 pub fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
     let contract =
         arguments.contract.map(|file| Contract::read(&context.path(&file))).transpose()?;
-    let caller = context.workspace.caller()?;
-    if let Some(note) = doctor::untrusted_settings(context, caller.consent.trusted) {
-        context.output.progress(&format!("note: {note}"));
-    }
-    let backend = match &arguments.exec {
-        Some(line) => Backend::Command(line.clone()),
-        None => {
-            let choice = wiring::choose_agent(&caller, arguments.agent.as_deref());
-            wiring::backend(
-                choice.map_err(|why| anyhow!("{why}\n`--exec 'COMMAND'` needs no agent."))?,
-                arguments.model,
-            )
-        }
-    };
-    let spec = TaskSpec {
-        prompt: arguments.prompt.or(arguments.exec).unwrap_or_default(),
-        backend,
-        mode: match arguments.mode {
-            Mode::Approve => CompletionMode::Approve,
-            Mode::Verify => CompletionMode::Verify,
-        },
-        checks: arguments.checks.map_or(Method::ALL.into(), |Checks(methods)| methods),
-        contract,
-        plan: None,
-    };
+    let prompt = arguments.prompt.or(arguments.exec.clone()).unwrap_or_default();
+    let (spec, caller) = arguments.manner.spec(context, prompt, arguments.exec)?;
+    let spec = TaskSpec { contract, ..spec };
     let mut client = context.workspace.connect()?;
     let id = client.start(spec, arguments.vm_service, caller)?;
     if !arguments.detach {

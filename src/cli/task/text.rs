@@ -4,6 +4,7 @@ use cocode_core::contract::Assessment;
 use cocode_core::engine::{Activity, TaskView};
 use cocode_core::history::Origin;
 use cocode_core::ports::LogEntry;
+use cocode_core::report::{Statistics, Summary};
 use cocode_core::task::{Approval, LogLine, Snapshot, Status, TaskId};
 use cocode_core::verification::Method;
 use cocode_text::visible_line;
@@ -13,12 +14,13 @@ use crate::phrases;
 /// `--json` lists them all.
 const MAX_SNAPSHOTS: usize = 50;
 
-pub fn list(tasks: &[TaskView]) -> String {
+pub fn list(tasks: &[Summary]) -> String {
     if tasks.is_empty() {
         return "No tasks yet. Start one with `cocode task run`.\n".into();
     }
-    let row = |TaskView { task, .. }: &TaskView| {
-        let title: String = phrases::title(task).chars().take(60).collect();
+    let row = |task: &Summary| {
+        let plan = task.plan.iter().map(|at| format!(" ({} of {})", at.position, at.total));
+        let title = phrases::shortened(task.title(), 60) + &plan.collect::<String>();
         format!("{:>4}  {:16}  {title}\n", task.id, phrases::status(task.status))
     };
     tasks.iter().map(row).collect()
@@ -51,6 +53,7 @@ pub fn task(view: &TaskView) -> String {
         ("Status", vec![format!("{}{reason}", phrases::status(task.status))]),
         ("Now", activity(id, &view.activity)),
         ("Agent", vec![phrases::backend(task)]),
+        ("Work", vec![phrases::work(&Statistics::of(task))]),
         ("Staged", staged.collect()),
         ("Edits", if snapshots.is_empty() { vec!["none".into()] } else { snapshots }),
         ("Checks", checks),

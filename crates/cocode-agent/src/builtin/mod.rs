@@ -3,6 +3,8 @@
 mod conversation;
 mod prompt;
 
+pub use prompt::INSTRUCTION_FILES;
+
 use std::sync::Arc;
 
 use async_trait::async_trait;

@@ -5,7 +5,7 @@ use cocode_core::ports::{Gate, Link};
 
 use crate::text;
 
-const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+pub const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const INSTRUCTION_LIMIT: usize = 40_000;
 
 /// What all tasks share comes first, so that they share its cache too.

@@ -1,16 +1,15 @@
 //! Reads a contract. What is missing or unclear is an error, so that no criterion is skipped.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::markdown::{self, Line, Role, Span, plain};
 use super::{Contract, Criterion, Priority, Verify};
+use crate::document;
 
-const MAX_BYTES: u64 = 1 << 20;
 const MAX_CRITERIA: usize = 500;
 const COLONS: [char; 2] = [':', '：'];
 const HEADING: &str = "`### AC-1: title`";
@@ -74,23 +73,13 @@ struct Block {
 impl Contract {
     /// The error names the file and the line.
     pub fn read(path: &Path) -> io::Result<Self> {
-        let name = path.display();
-        let invalid = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(crate::tree::naming(format!("cannot read the contract {name}")))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(invalid(format!("{name} is over 1 MiB, the limit for a contract")));
-        }
-        let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-        let text = text.ok_or_else(|| invalid(format!("{name} is not UTF-8; save it as that")))?;
-        Self::parse(text).map_err(|error| invalid(format!("{name}:{error}")))
+        Self::parse(&document::read(path, "contract")?).map_err(|error| {
+            io::Error::new(io::ErrorKind::InvalidData, format!("{}:{error}", path.display()))
+        })
     }
 
     pub fn parse(text: &str) -> Result<Self, ContractError> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let text = text.replace('\u{a0}', " ");
+        let text = document::normalised(text);
         blocks(&text).and_then(contract).map_err(|(offset, message)| ContractError {
             line: text[..offset].matches('\n').count() + 1,
             message,

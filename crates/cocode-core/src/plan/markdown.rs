@@ -27,7 +27,7 @@ enum Block {
 
 /// One step for each top-level bullet under `## Tasks`, with all that is nested in it.
 pub fn steps(source: &str) -> Result<Vec<Step>, Unreadable> {
-    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let source = crate::document::normalised(source);
     let blocks = blocks(&source);
     let levels = blocks.iter().filter_map(|block| match block {
         Block::Heading(level, text) if *level > HeadingLevel::H1 && names_tasks(text) => {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::history::{Change, Event};
 use crate::ports::{Denial, LogEntry};
 use crate::task::{Approval, Status, Task};
-use crate::verification::CheckResult;
+use crate::verification::{CheckResult, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AuditLine {
@@ -31,6 +31,8 @@ pub enum Happening {
     Staged(Change),
     Denied(Denial),
     Checked(CheckResult),
+    /// The Verify command of this criterion of the contract ran.
+    Proved(String, Outcome),
     /// The agent got the failed checks back, for the nth time since the user last spoke.
     Retried(u32),
     /// cocode could not settle the task by itself, for this reason.
@@ -68,6 +70,9 @@ impl Audit {
             }
             Event::Denied(denial) => news.push(Happening::Denied(denial)),
             Event::Checked(result) => news.push(Happening::Checked(result)),
+            Event::Proved { proofs, .. } => {
+                news.extend(proofs.into_iter().map(|(id, it)| Happening::Proved(id, it.outcome)));
+            }
             _ => {}
         }
         if let Some(from) = self.status.replace(task.status).filter(|from| *from != task.status) {

@@ -5,7 +5,7 @@
 //!
 //! | step | what it does |
 //! | --- | --- |
-//! | `say TEXT`, `plan TEXT` | reports it |
+//! | `say TEXT`, `plan TEXT`, `cost EUROS` | reports it |
 //! | `read PATH`, `write PATH TEXT` | calls `fs/*`, and says the answer |
 //! | `sh LINE` | runs it as a tool call, with its output said |
 //! | `ask TITLE` | asks for permission, and says the option chosen |
@@ -156,6 +156,10 @@ impl Agent {
                     let entry =
                         json!({"content": rest, "priority": "high", "status": "in_progress"});
                     update("plan", json!({"entries": [entry]}));
+                }
+                "cost" => {
+                    let cost = json!({"amount": rest.parse::<f64>().ok(), "currency": "EUR"});
+                    update("usage_update", json!({"used": 1, "size": 2, "cost": cost}));
                 }
                 "read" => say(&request("fs/read_text_file", json!({"path": path})).to_string()),
                 "write" => {
