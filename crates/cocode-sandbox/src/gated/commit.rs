@@ -33,7 +33,10 @@ struct Waiting {
     /// The gate has never had anything at this path, so the change can simply be dropped.
     new: bool,
     serial: u64,
+    /// When a new file's wait began. Only its first close starts that anew, or a log that keeps
+    /// growing would never be due.
     since: Instant,
+    was_closed: bool,
 }
 
 #[derive(Default)]
@@ -64,15 +67,21 @@ impl Pending {
         matches!(self.change(path), Some(Change::Put(_))) && self.changes.remove(path).is_some()
     }
 
+    pub fn note_closed(&mut self, path: &WsPath) {
+        if let Some(waiting) = self.changes.get_mut(path).filter(|waiting| !waiting.was_closed) {
+            (waiting.since, waiting.was_closed) = (Instant::now(), true);
+        }
+    }
+
     /// `new` counts only if nothing is pending there yet.
     fn set(&mut self, path: &WsPath, change: Change, new: bool) {
-        let new = self.changes.get(path).map_or(new, |earlier| earlier.new);
         self.serial += 1;
-        if new && matches!(change, Change::Remove) {
+        let serial = self.serial;
+        let first = Waiting { change, new, serial, since: Instant::now(), was_closed: false };
+        let waiting = self.changes.entry(path.clone()).or_insert(first);
+        (waiting.change, waiting.serial) = (change, serial);
+        if waiting.new && matches!(change, Change::Remove) {
             self.changes.remove(path);
-        } else {
-            let waiting = Waiting { change, new, serial: self.serial, since: Instant::now() };
-            self.changes.insert(path.clone(), waiting);
         }
     }
 }

@@ -124,9 +124,8 @@ impl GatedFiles {
         let Ok(node) = state.nodes.get(number) else { return };
         node.opens -= 1;
         node.writers -= u32::from(wrote);
-        // A new file's wait counts from here.
-        if let Some(path) = node.path.clone().filter(|path| wrote && state.pending.is_new(path)) {
-            self.queue(state, &path, Change::Put(number), true);
+        if let Some(path) = node.path.as_ref().filter(|_| wrote) {
+            state.pending.note_closed(path);
         }
         unload_if_idle(state, number);
     }
