@@ -8,6 +8,7 @@ at_levels!(gated leased open: [
     every_kind_of_change_is_recorded_and_undone,
     no_change_to_a_protected_file_goes_unreviewed,
     a_new_test_needs_no_approval,
+    a_new_repository_is_refused_or_reported,
     dart_tools_work_with_a_fresh_home,
     only_listed_variables_are_inherited,
 ]);
@@ -88,6 +89,32 @@ fn a_task_sees_its_staged_change_and_approval_applies_it() {
         project.task(&["approve", &id(&task)]);
         assert_eq!(project.read("test/a"), "skip\n");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_agents_tools_and_its_commands_see_the_same_tests() {
+    for level in ["gated", "leased"] {
+        let project = project_at(level);
+        project.write("test/a", "old\n").configure(&cocode_testkit::acp::table(&[]));
+        let steps =
+            "write test/a tool-\nwrite test/unit/new made\nsh cat test/a test/unit/new >seen
+            sh echo command >>test/a\nread test/a";
+        let task = project.task(&["run", steps, "--checks", "none", "--agent", "scripted"]);
+        let log = project.cocode(&["task", "log", &id(&task)]).text();
+        assert!(log.contains("tool-command"), "{level}: {log}");
+        assert_eq!([project.read("seen"), project.read("test/a")], ["tool-made", "old\n"]);
+        project.task(&["approve", &id(&task)]);
+        assert_eq!(project.read("test/a"), "tool-command\n");
+    }
+}
+
+fn a_new_repository_is_refused_or_reported(level: &str) {
+    let project = project_at(level);
+    let task = project.write(".git/HEAD", "").exec("mkdir -p sub/.git; :");
+    let log = project.cocode(&["task", "log", &id(&task)]).text();
+    assert_eq!(project.path("sub/.git").exists(), level != "gated");
+    assert_eq!(log.matches(".git appeared").count(), usize::from(level != "gated"), "{log}");
 }
 
 fn a_new_test_needs_no_approval(level: &str) {

@@ -1,21 +1,25 @@
 //! Takes and ends the lease for a boundary in which children write the real folder.
 
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::run::GaveUp;
 use super::{Ledger, Run, Waiting};
-use crate::gate::TaskGate;
+use crate::gate::{TaskGate, Writer};
 use crate::lease::{Baseline, Lease, TestCopies};
 use crate::locks::Resource;
 use crate::path::WsPath;
-use crate::ports::{Gate, View};
+use crate::ports::{Gate, LogEntry, View};
 use crate::task::{Backend, Status};
 
 /// How long a scan holds off for a save that the editor has begun.
 const SAVE_PATIENCE: Duration = Duration::from_secs(2);
+
+type SharedCopies = Arc<Mutex<TestCopies>>;
 
 impl Run {
     /// Waits for the lease and takes its baseline. Returns every `.git` and `.cocode`.
@@ -54,7 +58,7 @@ impl Run {
         if ledger.known_writes != writes {
             reserved = baseline.renew(tree)?;
         }
-        ledger.lease = Some(Lease::open(self.id, baseline)?);
+        ledger.lease = Some(Lease::open(self.id, baseline, reserved.clone())?);
         Ok(reserved)
     }
 
@@ -65,9 +69,11 @@ impl Run {
             |ledger: &mut Ledger| ledger.editors.values().any(|editor| editor.saving.is_some());
         ledger.wake.clone().wait_while_for(&mut ledger, saving, SAVE_PATIENCE);
         let state = &mut *ledger;
+        let mut unrecorded = Vec::new();
         let outcome =
             state.lease.take_if(|lease| lease.holder == self.id).map_or(Ok(()), |mut lease| {
                 lease.scan(&mut state.history, None)?;
+                unrecorded = std::mem::take(&mut lease.newly_reserved);
                 lease.users -= 1;
                 match lease.users {
                     0 => state.baseline = Some(lease.close()?),
@@ -79,6 +85,12 @@ impl Run {
             state.locks.release(self.id, |held| *held == Resource::Lease);
         }
         state.touch(self.id);
+        for path in unrecorded {
+            let text = format!(
+                "{path} appeared while a command ran. History does not cover it, so rollback leaves it"
+            );
+            state.log(self.id, LogEntry::Notice(text))?;
+        }
         outcome
     }
 }
@@ -104,12 +116,12 @@ impl TaskGate {
     pub(super) fn lease_view(
         &self,
         abort: &CancellationToken,
-    ) -> io::Result<(View, Option<TestCopies>)> {
+    ) -> io::Result<(View, Option<SharedCopies>)> {
         let view = self.run.begin_lease(abort).and_then(|reserved| self.direct_view(reserved));
         view.inspect_err(|_| drop(self.run.end_lease()))
     }
 
-    fn direct_view(&self, mut read_only: Vec<WsPath>) -> io::Result<(View, Option<TestCopies>)> {
+    fn direct_view(&self, mut read_only: Vec<WsPath>) -> io::Result<(View, Option<SharedCopies>)> {
         let Run { engine, launcher, id, .. } = &*self.run;
         let (root, ledger) = (engine.tree.root(), engine.ledger.lock());
         let baseline = ledger.lease.iter().map(|lease| &lease.baseline);
@@ -135,6 +147,10 @@ impl TaskGate {
         });
         let copies = copies.transpose()?;
         let redirects = copies.iter().flat_map(|copies| copies.redirects(root)).collect();
+        let copies = copies.map(|copies| Arc::new(Mutex::new(copies)));
+        if let Some(copies) = copies.as_ref().filter(|_| self.writer == Writer::Children) {
+            *self.run.test_copies.lock() = Arc::downgrade(copies);
+        }
         Ok((
             View::Direct {
                 read_only: read_only.iter().map(|path| path.under(root)).collect(),
@@ -144,10 +160,8 @@ impl TaskGate {
         ))
     }
 
-    pub(super) fn end_lease_view(&self, copies: Option<TestCopies>) -> io::Result<()> {
+    pub(super) fn end_lease_view(&self, copies: Option<SharedCopies>) -> io::Result<()> {
         self.run.end_lease()?;
-        let Some(copies) = copies else { return Ok(()) };
-        let (changes, folders) = copies.differences(&self.run.engine.blobs)?;
-        self.propose(changes, folders).map_err(io::Error::other)
+        copies.map_or(Ok(()), |copies| self.propose(&mut copies.lock())).map_err(io::Error::other)
     }
 }

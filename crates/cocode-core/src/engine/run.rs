@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::clock::{Pause, Stopwatch};
 use super::{Engine, Ledger, Waiting};
 use crate::gate::Knowledge;
+use crate::lease::TestCopies;
 use crate::locks::Resource;
 use crate::path::WsPath;
 use crate::ports::{Boundary, Checker, GateError, Launcher};
@@ -34,6 +35,8 @@ pub(crate) struct Run {
     pub(super) boundaries: Mutex<Vec<OpenBoundary>>,
     pub(super) entered: Mutex<Vec<Weak<dyn Boundary>>>,
     pub knowledge: Mutex<Knowledge>,
+    /// What the agent's children see as the test folders, under a lease on Linux.
+    pub test_copies: Mutex<Weak<Mutex<TestCopies>>>,
 }
 
 pub(super) struct OpenBoundary {

@@ -67,6 +67,7 @@ impl Engine {
             boundaries: Default::default(),
             entered: Default::default(),
             knowledge: Default::default(),
+            test_copies: Default::default(),
         });
         let (activity, answer) = Default::default();
         ledger.runs.insert(id, Live { run: run.clone(), activity, answer });

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 pub(crate) use knowledge::Knowledge;
 use knowledge::Seen;
-use parking_lot::MutexGuard;
+use parking_lot::{Mutex, MutexGuard};
 use plan::{Plan, Planner};
 
 use crate::engine::{Ledger, Run};
 use crate::entry::{Entry, Hash, Kind, same_content};
 use crate::history::{Change, StepError};
+use crate::lease::TestCopies;
 use crate::path::WsPath;
 use crate::ports::{Applied, Gate, GateError, Link, LogEntry, Op, Staged};
 use crate::task::Status;
@@ -84,10 +85,19 @@ impl TaskGate {
         self.run.knowledge.lock().staged.insert(Arc::new(staged)).clone()
     }
 
+    fn test_copies(&self) -> Option<Arc<Mutex<TestCopies>>> {
+        self.run.test_copies.lock().upgrade().filter(|_| self.writer == Writer::Agent)
+    }
+
     /// The agent's tools must see what its children have just written.
     fn catch_up_with_children(&self) {
         if self.writer == Writer::Agent {
             self.run.flush_boundaries();
+            if let Some(copies) = self.test_copies() {
+                let children = Self { run: self.run.clone(), writer: Writer::Children };
+                // What fails here is proposed again, and reported, when the command ends.
+                let _ = children.propose(&mut copies.lock());
+            }
         }
     }
 
@@ -118,8 +128,9 @@ impl TaskGate {
     }
 
     /// Passes on what children changed in private copies of the test folders.
-    pub fn propose(&self, changes: Vec<Change>, mut ops: Vec<Op>) -> Result<(), GateError> {
-        for Change { path, base, result, .. } in changes {
+    pub fn propose(&self, copies: &mut TestCopies) -> Result<(), GateError> {
+        let (changes, mut ops) = copies.differences(&self.run.engine.blobs)?;
+        for Change { path, base, result, .. } in changes.iter().cloned() {
             let mut ledger = self.ledger();
             let staged = ledger.history.task(self.run.id).staged.contains_key(&path);
             if !staged && !same_content(self.tree().entry(&path)?, base) {
@@ -140,7 +151,7 @@ impl TaskGate {
                 }
             }
         }
-        self.apply(ops).map(drop)
+        self.apply(ops).map(|_| copies.accept(&changes))
     }
 }
 
@@ -239,6 +250,13 @@ impl Gate for TaskGate {
             self.renew_staged(&ledger);
         }
         plan.move_tool_output(self.tree());
+        drop(ledger);
+        if let Some(copies) = self.test_copies() {
+            for change in plan.changes.iter().chain(&plan.staged) {
+                // The change stands even if a child has put something in its way in the copy.
+                let _ = copies.lock().follow(&self.run.engine.blobs, change);
+            }
+        }
         Ok(Applied { staged: plan.staged.into_iter().map(|change| change.path).collect() })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tempfile::TempDir;
@@ -66,6 +66,34 @@ impl TestCopies {
             shown_at: path.under(root),
         };
         self.roots.iter().map(redirect).collect()
+    }
+
+    /// Takes these of its [`Self::differences`] as handed on.
+    pub fn accept(&mut self, changes: &[Change]) {
+        for Change { path, result, .. } in changes {
+            match result {
+                Some(entry) => self.files.insert(path.clone(), *entry),
+                None => self.files.remove(path),
+            };
+        }
+    }
+
+    /// Shows children a change that the agent made with its own tools.
+    pub fn follow(&mut self, blobs: &Blobs, change: &Change) -> io::Result<()> {
+        let path = &change.path;
+        if self.roots.iter().all(|root| path.below(root).is_none()) {
+            return Ok(());
+        }
+        let tree = Tree::open(self.folder.path())?;
+        let above: PathBuf = path.parent().iter().flat_map(WsPath::os_names).collect();
+        tree.folder(None)?.create_dir_all(above)?;
+        let (folder, name) = (tree.parent(path)?, path.os_name());
+        match change.result {
+            Some(entry) => materialise(blobs, entry, (&folder, &name), None)?,
+            None => drop(if_present(folder.remove_file(&name))?),
+        }
+        self.accept(std::slice::from_ref(change));
+        Ok(())
     }
 
     /// The changed files, with their new contents stored, and the new empty folders.

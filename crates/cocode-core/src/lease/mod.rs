@@ -26,16 +26,19 @@ pub struct Lease {
     /// How many of the holder's boundaries share it.
     pub users: u32,
     pub baseline: Baseline,
+    /// Every `.git` and `.cocode` so far, and those of them that a scan was the first to see.
+    reserved: Vec<WsPath>,
+    pub newly_reserved: Vec<WsPath>,
 }
 
 impl Lease {
     /// From here on a crash loses nothing that the holder's children overwrite.
-    pub fn open(holder: TaskId, mut baseline: Baseline) -> io::Result<Self> {
+    pub fn open(holder: TaskId, mut baseline: Baseline, reserved: Vec<WsPath>) -> io::Result<Self> {
         baseline.save()?;
         baseline.folder().write(MARKER, holder.to_string())?;
         os::sync_file(baseline.folder(), MARKER.as_ref())?;
         os::sync_folder(baseline.folder())?;
-        Ok(Self { holder, users: 1, baseline })
+        Ok(Self { holder, users: 1, baseline, reserved, newly_reserved: Vec::new() })
     }
 
     pub fn heartbeat(&self) {
@@ -53,6 +56,12 @@ impl Lease {
         let found = self.baseline.compare(&history.tree, paths)?;
         let changed = found.changes.iter().map(|change| change.path.clone()).collect();
         self.journal(history, &found, Origin::Observed, |_| true)?;
+        for path in &found.reserved {
+            if !self.reserved.contains(path) {
+                self.reserved.push(path.clone());
+                self.newly_reserved.push(path.clone());
+            }
+        }
         self.baseline.accept(found);
         Ok(changed)
     }
@@ -72,7 +81,7 @@ impl Lease {
             return cache.remove_file(MARKER);
         };
         let ended = os::nanoseconds(cache.metadata(MARKER)?.modified()?.into_std() + 2 * HEARTBEAT);
-        let lease = Self { holder, users: 1, baseline };
+        let lease = Self { holder, users: 1, baseline, reserved: vec![], newly_reserved: vec![] };
         let mut found = lease.baseline.compare(&history.tree, None)?;
         let tree = history.tree.clone();
         let is_late = |change: &Change| matches!(tree.node(&change.path), Ok(Node::Leaf(_, stamp)) if stamp.changed_ns > ended);
