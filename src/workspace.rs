@@ -1,6 +1,6 @@
 //! Finds the workspace, and reaches its engine.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
@@ -68,6 +68,12 @@ impl Workspace {
                  project's folder, and if that is no git repository, make `.cocode/` in it",
                 self.root.display()
             );
+        }
+        // cap-std loses the server's name when it turns a handle back into a path.
+        if let Some(Component::Prefix(prefix)) = self.root.components().next()
+            && matches!(prefix.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..))
+        {
+            bail!("tasks need a local drive; move the project there, or run cocode inside WSL");
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! The terminal that cocode runs in: its modes, its signals and its clipboard.
 
+#[cfg(any(windows, test))]
+mod burst;
 pub mod clipboard;
 mod os;
 
@@ -42,7 +44,7 @@ pub fn size() -> io::Result<Size> {
 }
 
 pub fn enter() -> io::Result<()> {
-    terminal::enable_raw_mode()?;
+    os::enable_raw_mode()?;
     io::stdout().write_all(MODES_ON.as_bytes())?;
     os::set_input_modes(true)
 }
@@ -59,7 +61,7 @@ pub fn listen(sender: &Sender) -> io::Result<()> {
     os::listen_for_signals(sender.clone())?;
     let sender = sender.clone();
     thread::spawn(move || {
-        while crossterm::event::read().is_ok_and(|event| sender.send_input(event)) {}
+        while os::read_input().is_ok_and(|all| all.into_iter().all(|it| sender.send_input(it))) {}
         sender.send(|app| _ = app.host.exit.get_or_insert(Exit::Signal(1)));
     });
     Ok(())

@@ -8,6 +8,8 @@ mod imp {
     use std::thread;
     use std::time::Duration;
 
+    use crossterm::event::{self, Event};
+    pub use crossterm::terminal::enable_raw_mode;
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGUSR2};
     use signal_hook::iterator::Signals;
 
@@ -26,6 +28,10 @@ mod imp {
         };
         io::stdout().write_all(modes.as_bytes())?;
         io::stdout().flush()
+    }
+
+    pub fn read_input() -> io::Result<[Event; 1]> {
+        Ok([event::read()?])
     }
 
     pub fn listen_for_signals(sender: Sender) -> io::Result<()> {
@@ -56,11 +62,33 @@ mod imp {
 #[cfg(not(unix))]
 mod imp {
     use std::io;
+    use std::time::Duration;
 
-    use crossterm::event::{DisableMouseCapture, EnableMouseCapture};
+    use crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, Event};
     use crossterm::execute;
 
     use crate::app::events::Sender;
+    use crate::app::host::burst;
+
+    /// A long paste comes in pieces.
+    const PASTE_GAP: Duration = Duration::from_millis(20);
+
+    pub fn enable_raw_mode() -> io::Result<()> {
+        // Asking also turns escape sequences on, which the classic console starts without.
+        if !crossterm::ansi_support::supports_ansi() {
+            return Err(io::Error::other("this console is too old; use Windows Terminal"));
+        }
+        crossterm::terminal::enable_raw_mode()
+    }
+
+    pub fn read_input() -> io::Result<Vec<Event>> {
+        let mut events = vec![event::read()?];
+        let gap = |count| if count > burst::MOST_TYPED { PASTE_GAP } else { Duration::ZERO };
+        while matches!(events.last(), Some(Event::Key(_))) && event::poll(gap(events.len()))? {
+            events.push(event::read()?);
+        }
+        Ok(burst::gather(events))
+    }
 
     pub fn set_input_modes(on: bool) -> io::Result<()> {
         if on {

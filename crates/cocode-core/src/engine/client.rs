@@ -26,11 +26,11 @@ pub struct Client {
 }
 
 /// It holds the identity of `.cocode/`, so that a workspace that was deleted and made again
-/// never reaches the old one's engine.
+/// never reaches the old one's engine. Windows lets no one delete a folder that an engine has open.
 pub(super) fn socket_name(root: &Path) -> io::Result<Name<'static>> {
     let state = dunce::canonicalize(root)?.join(STATE_DIR);
-    let identity =
-        os::stamp(&cap_std::fs::Metadata::from_just_metadata(state.metadata()?)).identity;
+    let stamp = os::stamp(&cap_std::fs::Metadata::from_just_metadata(state.metadata()?));
+    let identity = if cfg!(windows) { 0 } else { stamp.identity };
     let key = [state.as_os_str().as_encoded_bytes(), &identity.to_le_bytes()].concat();
     os::socket_name(&Hash::of(&key).to_string()[..24])
 }
@@ -47,7 +47,8 @@ impl Client {
 
     /// Connects to a running engine of any version.
     pub fn greet(root: &Path) -> Option<Self> {
-        let mut stream = BufReader::new(Stream::connect(socket_name(root).ok()?).ok()?);
+        let stream = Stream::connect(socket_name(root).ok()?).ok();
+        let mut stream = BufReader::new(stream.filter(os::is_served_by_this_user)?);
         let engine = receive(&mut stream).ok()?;
         Some(Self { stream, engine })
     }

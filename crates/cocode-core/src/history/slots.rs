@@ -140,8 +140,10 @@ impl Slot<'_> {
         if !same_content(Opened::at(folder, name)?.map(Opened::entry).transpose()?, from) {
             return Ok(false);
         }
-        let Some(to) = to else { return folder.remove_file(name).map(|()| true) };
-        match self.history.temp.rename(&self.name, folder, name) {
+        let Some(to) = to else {
+            return os::displace((folder, name), || folder.remove_file(name)).map(|()| true);
+        };
+        match os::displace((folder, name), || self.history.temp.rename(&self.name, folder, name)) {
             // The file lies on another mount inside the workspace.
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
                 let beside = OsStr::new(".cocode-new");

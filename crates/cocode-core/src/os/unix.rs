@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
-use interprocess::local_socket::{GenericFilePath, ListenerOptions, Name, ToFsName};
+use interprocess::local_socket::{GenericFilePath, ListenerOptions, Name, Stream, ToFsName};
 use rustix::fs::{Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 use xattr::FileExt;
@@ -84,8 +84,15 @@ fn rename_with(from: (&Dir, &OsStr), to: (&Dir, &OsStr), flags: RenameFlags) -> 
     }
 }
 
+/// Runs a `change` that replaces or removes the file at `_target`.
+pub fn displace(_target: (&Dir, &OsStr), change: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    change()
+}
+
+/// On macOS this only reaches the drive's cache. The sync of a folder or of the journal, which
+/// always follows, flushes that for all files at once; `sync_all` would for each.
 pub fn sync_file(folder: &Dir, name: &OsStr) -> io::Result<()> {
-    folder.open(name)?.into_std().sync_all()
+    Ok(rustix::fs::fsync(folder.open(name)?)?)
 }
 
 pub fn sync_folder(folder: &Dir) -> io::Result<()> {
@@ -125,6 +132,10 @@ pub fn socket_name(id: &str) -> io::Result<Name<'static>> {
 /// The socket's folder already keeps other users out.
 pub fn for_this_user(options: ListenerOptions<'_>) -> io::Result<ListenerOptions<'_>> {
     Ok(options)
+}
+
+pub fn is_served_by_this_user(_: &Stream) -> bool {
+    true
 }
 
 /// Lets the child outlive this process's terminal.

@@ -1,13 +1,22 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
+use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::ptr::null_mut;
+use std::time::{Duration, Instant};
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
-use interprocess::local_socket::{GenericNamespaced, ListenerOptions, Name, ToNsName};
+use interprocess::local_socket::{GenericNamespaced, ListenerOptions, Name, Stream, ToNsName};
 use interprocess::os::windows::local_socket::ListenerOptionsExt;
 use interprocess::os::windows::security_descriptor::SecurityDescriptor;
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, ERROR_SUCCESS, HANDLE_FLAG_INHERIT, LocalFree,
+    SetHandleInformation,
+};
+use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_KERNEL_OBJECT};
+use windows_sys::Win32::Security::{CheckTokenMembership, OWNER_SECURITY_INFORMATION};
 
 use super::Stamp;
 use crate::entry::{FILE_MODE, FOLDER_MODE};
@@ -57,6 +66,45 @@ pub fn rename_new(_: (&Dir, &OsStr), _: (&Dir, &OsStr)) -> io::Result<bool> {
     Ok(false)
 }
 
+/// Runs a `change` that replaces or removes a file. Windows refuses that while the file is
+/// read-only, and while another program has it open, as analyzers and virus scanners briefly do.
+pub fn displace(
+    (folder, name): (&Dir, &OsStr),
+    change: impl Fn() -> io::Result<()>,
+) -> io::Result<()> {
+    const PATIENCE: Duration = Duration::from_secs(2);
+    let is_refusal = |error: &io::Error| {
+        matches!(
+            error.raw_os_error().map(i32::cast_unsigned),
+            Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)
+        )
+    };
+    let set_read_only = |read_only| {
+        let mut permissions = folder.metadata(name)?.permissions();
+        permissions.set_readonly(read_only);
+        folder.set_permissions(name, permissions)
+    };
+    let was_read_only = folder.symlink_metadata(name).is_ok_and(|it| it.permissions().readonly());
+    if was_read_only {
+        set_read_only(false)?;
+    }
+    let start = Instant::now();
+    let error = loop {
+        match change() {
+            Ok(()) => return Ok(()),
+            Err(error) if !is_refusal(&error) => break error,
+            Err(_) if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(20)),
+            Err(error) => {
+                break io::Error::other(format!("{error}; close the program that has it open"));
+            }
+        }
+    };
+    if was_read_only {
+        set_read_only(true)?;
+    }
+    Err(error)
+}
+
 /// Flushing needs write access, so a read-only file is left to the system.
 pub fn sync_file(folder: &Dir, name: &OsStr) -> io::Result<()> {
     if folder.metadata(name)?.permissions().readonly() {
@@ -87,7 +135,37 @@ pub fn for_this_user(options: ListenerOptions<'_>) -> io::Result<ListenerOptions
     Ok(options.security_descriptor(SecurityDescriptor::deserialize(owner_only)?))
 }
 
+/// Anyone can make a pipe under the engine's name, and requests carry the user's keys.
+pub fn is_served_by_this_user(Stream::NamedPipe(pipe): &Stream) -> bool {
+    let (mut owner, mut descriptor, mut is_member) = (null_mut(), null_mut(), 0);
+    // SAFETY: the handle is open, and `owner` points into `descriptor`, which is freed last.
+    unsafe {
+        let status = GetSecurityInfo(
+            pipe.as_handle().as_raw_handle(),
+            SE_KERNEL_OBJECT,
+            OWNER_SECURITY_INFORMATION,
+            &mut owner,
+            null_mut(),
+            null_mut(),
+            null_mut(),
+            &mut descriptor,
+        );
+        if status == ERROR_SUCCESS && !owner.is_null() {
+            CheckTokenMembership(null_mut(), owner, &mut is_member);
+        }
+        LocalFree(descriptor);
+    }
+    is_member != 0
+}
+
 pub fn detach(command: &mut std::process::Command) {
+    // A child inherits these even where it gets others, and would keep a script's pipes open.
+    for handle in
+        [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
+    {
+        // SAFETY: the call takes any value, and merely fails on one that is no handle.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
     command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);

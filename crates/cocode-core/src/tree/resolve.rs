@@ -52,7 +52,7 @@ impl Tree {
 /// How `folder` spells `name`. Hangul names from macOS are decomposed on disk, and models write
 /// them composed.
 fn spelling(folder: &Path, name: &OsStr, ignore_case: bool) -> OsString {
-    if !ignore_case && (name.is_ascii() || folder.join(name).symlink_metadata().is_ok()) {
+    if !ignore_case && name.is_ascii() {
         return name.to_owned();
     }
     let key = |name: &OsStr| {
@@ -62,7 +62,15 @@ fn spelling(folder: &Path, name: &OsStr, ignore_case: bool) -> OsString {
     let wanted = key(name);
     let names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
     let alike = names.filter(|found| wanted.is_some() && key(found) == wanted);
-    alike.max_by_key(|found| found == name).unwrap_or_else(|| name.to_owned())
+    let listed = alike.max_by_key(|found| found == name);
+    let aliased = || ignore_case.then(|| name_behind_alias(&folder.join(name))).flatten();
+    listed.or_else(aliased).unwrap_or_else(|| name.to_owned())
+}
+
+/// A filesystem may know an entry by names that it does not list: `GIT~1` is `.git` on NTFS.
+fn name_behind_alias(path: &Path) -> Option<OsString> {
+    let real = path.canonicalize().ok().filter(|_| !path.is_symlink())?;
+    real.file_name().map(OsStr::to_owned)
 }
 
 #[cfg(all(test, unix))]

@@ -47,6 +47,14 @@ fn variable_or(env: &Environment, name: &str, in_home: &str) -> Option<PathBuf> 
     named.or_else(|| Some(env.home()?.join(in_home)))
 }
 
+/// Dart's tools keep their caches in the home folder, except on Windows.
+fn dart_cache(env: &Environment, name: &str, in_home: &str, on_windows: &str) -> Option<PathBuf> {
+    match env.get("LOCALAPPDATA").filter(|_| cfg!(windows) && env.get(name).is_none()) {
+        Some(local) => Some(Path::new(local).join(on_windows)),
+        None => variable_or(env, name, in_home),
+    }
+}
+
 /// Where programs keep their settings and data, on any OS.
 fn app_folders(env: &Environment) -> Vec<PathBuf> {
     let named = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA", "LOCALAPPDATA"];
@@ -83,13 +91,14 @@ pub fn open_tool_caches(files: &mut FileRules, env: &Environment, root: &Path) {
     let tools = ["dart", "flutter"].iter().filter_map(|name| find_outside(root, env, name));
     searched.chain(tools).chain([root.to_owned()]).for_each(|path| files.reveal(&path));
 
-    if let Some(cache) = variable_or(env, "PUB_CACHE", ".pub-cache") {
+    if let Some(cache) = dart_cache(env, "PUB_CACHE", ".pub-cache", r"Pub\Cache") {
         files.allow_writing(&cache);
         // Globally activated programs run later with no boundary.
         files.keep_read_only(&cache.join("bin"));
         files.keep_read_only(&cache.join("global_packages"));
     }
-    let analyzer = variable_or(env, "ANALYZER_STATE_LOCATION_OVERRIDE", ".dartServer");
+    let analyzer =
+        dart_cache(env, "ANALYZER_STATE_LOCATION_OVERRIDE", ".dartServer", ".dartServer");
     let telemetry = env.home().map(|home| home.join(".dart-tool"));
     analyzer.iter().chain(&telemetry).for_each(|path| files.allow_writing(path));
 

@@ -35,6 +35,7 @@ impl Host {
         }
     }
 
+    #[cfg(any(unix, test))]
     pub fn covers(&self, name: &str, port: u16) -> bool {
         let same_name = match self.name.strip_prefix('*') {
             Some(suffix) => name.ends_with(suffix),
