@@ -25,6 +25,7 @@ REPORTS = {
     "task list": ["task", "list"],
     "brief": ["brief"],
     "search": ["search", NEEDLE],
+    "search, a common word": ["search", WORDS[0]],
     "hotspots": ["hotspots"],
     "task list --json": ["task", "list", "--json"],
 }
@@ -88,7 +89,7 @@ def start_up(cocode: str, root: Path) -> float:
 
 
 def measure(cocode: str, home: Path, tasks: int, runs: int) -> Samples:
-    """`cold` steps include starting the engine, which reads every journal."""
+    """`cold` steps find no engine running, as when someone comes back."""
     samples: Samples = defaultdict(list)
     env = {"PATH": os.environ["PATH"], "HOME": str(home)}
 
@@ -105,14 +106,16 @@ def measure(cocode: str, home: Path, tasks: int, runs: int) -> Samples:
         for name in ("empty", "long"):
             run(cocode, "engine", "stop")
             samples[f"start-up, {name} history"].append(start_up(cocode, home / name))
-        run(cocode, "task", "list")
+        run(cocode, "task", "show", "1")
         with timed(samples["ripgrep"]):
             run("rg", "--ignore-case", "--no-ignore", NEEDLE, ".cocode/history/tasks")
         for name, arguments in REPORTS.items():
             run(cocode, "engine", "stop")
-            for warmth in ("cold", "warm"):
-                with timed(samples[f"{name}, {warmth}"]):
-                    run(cocode, *arguments)
+            with timed(samples[f"{name}, cold"]):
+                run(cocode, *arguments)
+            run(cocode, "task", "show", "1")
+            with timed(samples[f"{name}, warm"]):
+                run(cocode, *arguments)
     run(cocode, "engine", "stop")
     return samples
 

@@ -5,9 +5,11 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use cocode_core::report::{Brief, Summary};
+use cocode_core::task::{Status, TaskId};
 
 use crate::phrases;
 
+pub const CALM: &str = "Nothing needs you.";
 const MAX_INSTRUCTION_LINES: usize = 100;
 /// No more of an instruction file is read than this.
 const MAX_INSTRUCTION_BYTES: u64 = 8 << 20;
@@ -18,6 +20,8 @@ pub struct Section {
 }
 
 pub struct Row {
+    /// The task to look at for more.
+    pub task: TaskId,
     pub label: String,
     pub detail: String,
 }
@@ -26,8 +30,12 @@ pub struct Row {
 pub fn sections(brief: &Brief, now: SystemTime) -> Vec<Section> {
     let rows = |tasks: &[&Summary], time: fn(&Summary) -> SystemTime| {
         let row = |task: &&Summary| {
-            let cause = phrases::cause(task).unwrap_or_else(|| phrases::status(task.status).into());
+            let cause = phrases::cause(task).unwrap_or_else(|| match task.status {
+                Status::AwaitingApproval(_) => "awaits your approval".into(),
+                status => phrases::status(status).into(),
+            });
             Row {
+                task: task.id,
                 label: format!("{} {}", task.id, phrases::shortened(task.title(), 60)),
                 detail: format!(
                     "{}, {}",
@@ -38,10 +46,11 @@ pub fn sections(brief: &Brief, now: SystemTime) -> Vec<Section> {
         };
         tasks.iter().map(row).collect()
     };
-    let plans = brief
-        .plans
-        .iter()
-        .map(|plan| Row { label: plan.name.clone(), detail: phrases::plan(plan) });
+    let plans = brief.plans.iter().map(|plan| Row {
+        task: plan.newest_task,
+        label: plan.name.clone(),
+        detail: phrases::plan(plan),
+    });
     let sections: [(_, Vec<_>); _] = [
         ("Needs you", rows(&brief.needs_you, |task| task.since)),
         ("Running", rows(&brief.running, |task| task.created)),
@@ -63,8 +72,7 @@ pub fn warnings(root: &Path) -> Vec<String> {
         let lines = reader.split(b'\n').map_while(Result::ok).count();
         (lines > MAX_INSTRUCTION_LINES).then(|| {
             format!(
-                "{name} has {lines} lines, and every task pays to read them; keep it to \
-                 {MAX_INSTRUCTION_LINES}."
+                "{name} has {lines} lines, which every task reads; keep it to {MAX_INSTRUCTION_LINES}."
             )
         })
     };

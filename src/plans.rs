@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use cocode_core::path::WsPath;
-use cocode_core::plan::{self, Plan};
+use cocode_core::plan::{self, Plan, Unreadable};
 
 pub fn read(root: &Path, path: &Path) -> Result<Plan> {
     let steps = plan::steps(&cocode_core::document::read(path, "plan")?);
@@ -14,6 +14,11 @@ pub fn read(root: &Path, path: &Path) -> Result<Plan> {
         None => std::path::absolute(path)?.display().to_string(),
     };
     Ok(Plan { name, steps })
+}
+
+/// Whether [`read`] failed only because the file lists no tasks.
+pub fn lacks_list(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(Unreadable::NoSection | Unreadable::NoBullet))
 }
 
 /// What an agent is asked when the file lists no tasks.

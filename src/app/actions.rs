@@ -8,6 +8,7 @@ const TABLES: &[&[Action]] = &[
     super::review::ACTIONS,
     super::tasks::ACTIONS,
     super::tasks::orders::ORDERS,
+    super::reports::ACTIONS,
     panes::ACTIONS,
     settings::ACTIONS,
     editor::FILE_ACTIONS,

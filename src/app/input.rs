@@ -87,6 +87,8 @@ pub(super) fn deliver(app: &mut App) {
     while !is_held(app)
         && let Some(event) = app.input.events.pop_front()
     {
+        app.reports.may_brief &=
+            !matches!(event, Event::Key(_) | Event::Paste(_) | Event::Mouse(_));
         match event {
             Event::Key(key) if key.kind == KeyEventKind::Release => {}
             Event::Key(key) => on_key(app, keymap::normalised(key)),
@@ -114,7 +116,7 @@ pub fn contexts(app: &App) -> &'static [&'static str] {
     app.dialog.as_ref().map_or_else(|| app.panes.focused().contexts(), |dialog| dialog.contexts())
 }
 
-fn on_key(app: &mut App, key: KeyEvent) {
+pub(super) fn on_key(app: &mut App, key: KeyEvent) {
     app.message = None;
     match app.keymap.action(contexts(app), key.into()) {
         Some(action) => (action.run)(app),

@@ -21,6 +21,7 @@ pub mod input;
 pub mod keymap;
 mod palette;
 pub mod panes;
+pub mod reports;
 pub mod review;
 pub mod search;
 mod session;
@@ -82,6 +83,7 @@ pub struct App {
     pub tasks: tasks::Tasks,
     pub review: review::Review,
     pub composer: compose::Composer,
+    pub reports: reports::Reports,
     pub dialog: Option<Dialog>,
     pub message: Option<Message>,
 
@@ -101,6 +103,7 @@ impl App {
         let mut app = Self {
             state_dir: crate::config::state_folder(&place),
             tasks: tasks::Tasks::new(tasks::link::Link::new(place.clone(), &sender)),
+            reports: reports::Reports::new(launch.files.is_empty()),
             review: review::Review::default(),
             composer: compose::Composer::default(),
             tree: tree::Tree::new(&launch.workspace, &sender),
@@ -183,6 +186,9 @@ impl App {
         tasks::link::report_unsaved(self);
         if let Some(Dialog::Task) = self.dialog {
             self.composer.prepare(self.panes.size);
+        }
+        if let Some(Dialog::Listing(listing)) = &mut self.dialog {
+            listing.prepare(self.panes.size);
         }
         for (pane, area) in self.panes.areas() {
             pane.prepare(self, area);

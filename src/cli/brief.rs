@@ -16,7 +16,7 @@ use crate::phrases;
 const MAX_ROWS: usize = 20;
 
 pub fn run(context: &Context) -> Result<()> {
-    let (tasks, now) = (context.summaries()?, SystemTime::now());
+    let (tasks, now) = (context.outlines()?, SystemTime::now());
     let brief = Brief::of(tasks.iter(), now);
     let warnings = briefing::warnings(&context.workspace.root);
     let list = |tasks: &[&Summary]| Vec::from_iter(tasks.iter().copied().map(task));
@@ -29,7 +29,7 @@ pub fn run(context: &Context) -> Result<()> {
         "warnings": warnings,
     });
     context.output.result(&report, || {
-        let calm = brief.needs_you.is_empty().then(|| "Nothing needs you.\n".to_owned());
+        let calm = brief.needs_you.is_empty().then(|| format!("{}\n", briefing::CALM));
         let sections = briefing::sections(&brief, now).into_iter().map(section);
         let warnings = warnings.iter().map(|warning| format!("warning: {warning}\n"));
         calm.into_iter().chain(sections).chain(warnings).collect::<Vec<_>>().join("\n")

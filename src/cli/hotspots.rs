@@ -28,7 +28,7 @@ pub fn run(context: &Context) -> Result<()> {
         let (week, least) = (phrases::count(found.task_count, "task"), settings.share * 100.0);
         if found.hotspots.is_empty() {
             return format!(
-                "Of the week's {week}, no three that make up {least:.0}% changed the same file.\n"
+                "No file was changed by at least three, and {least:.0}%, of the week's {week}.\n"
             );
         }
         let row = |spot: &Hotspot| {

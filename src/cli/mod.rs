@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use cocode_core::engine::Client;
+use cocode_core::history::skim;
 use cocode_core::report::Summary;
 use output::Output;
 
@@ -99,6 +100,17 @@ impl Context {
         let all = all.unwrap_or_default();
         self.warn(&all.damage);
         Ok(all.tasks)
+    }
+
+    /// What `skim` finds in the journals, unless an engine runs, which knows more and sooner.
+    fn skimmed<T>(&self, skim: impl FnOnce(&Path) -> Option<T>) -> Option<T> {
+        let root = &self.workspace.root;
+        Client::greet(root).is_none().then(|| skim(root)).flatten()
+    }
+
+    /// Summaries that may lack edits and costs.
+    fn outlines(&self) -> Result<Vec<Summary>> {
+        self.skimmed(skim::outlines).map_or_else(|| self.summaries(), Ok)
     }
 
     fn warn(&self, warnings: &[String]) {

@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use clap::Args;
+use cocode_core::history::skim;
 use cocode_core::report::{Field, Hit, Query};
 use cocode_core::task::TaskId;
 use cocode_text::visible_line;
@@ -45,7 +46,10 @@ struct Found<'a> {
 pub fn run(context: &Context, arguments: Arguments) -> Result<()> {
     let Arguments { text, since, until, status: statuses, agent: agents } = arguments;
     let query = Query { text: text.join(" "), since, until, statuses, agents };
-    let hits = context.engine()?.map(|mut client| client.search(query)).transpose()?;
+    let hits = match context.skimmed(|root| skim::search(root, &query)) {
+        None => context.engine()?.map(|mut client| client.search(query)).transpose()?,
+        found => found,
+    };
     let hits = hits.unwrap_or_default();
     let found = hits.iter().map(|hit| Found {
         id: hit.id,

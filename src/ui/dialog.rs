@@ -15,6 +15,7 @@ pub fn draw(app: &App, dialog: &Dialog, canvas: &mut Canvas) {
     match dialog {
         Dialog::Picker(picker) => draw_picker(app, picker, canvas),
         Dialog::Task => super::compose::draw(app, canvas),
+        Dialog::Listing(listing) => super::listing::draw(app, listing, canvas),
         Dialog::Choice(choice) => draw_choice(app, choice, canvas),
         Dialog::Prompt(prompt) => {
             let inside = draw_frame(app, dialog::frame(app.panes.size, 1), &prompt.title, canvas);
@@ -60,11 +61,11 @@ pub fn draw_frame(app: &App, frame: Rect, title: &str, canvas: &mut Canvas) -> R
     dialog::inside(frame)
 }
 
-fn padded(area: Rect) -> Rect {
+pub fn padded(area: Rect) -> Rect {
     area.inner(Margin::new(1, 0))
 }
 
-fn draw_field(app: &App, field: &Field, area: Rect, has_caret: bool, canvas: &mut Canvas) {
+pub fn draw_field(app: &App, field: &Field, area: Rect, has_caret: bool, canvas: &mut Canvas) {
     let (text, cursor) = (field.text(), field.cursor);
     // Shows as much before the caret as fits.
     let mut before = 0;

@@ -5,6 +5,7 @@ mod compose;
 pub mod dialog;
 mod editor;
 mod glyphs;
+mod listing;
 mod review;
 mod screen;
 mod search;

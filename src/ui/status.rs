@@ -1,5 +1,6 @@
 //! The bottom line: where the caret is, or a message, and the keys that matter now.
 
+use cocode_core::report::PlanState;
 use cocode_text::Text;
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
@@ -71,5 +72,9 @@ fn facts(app: &App) -> Vec<(String, Role)> {
         1 => facts.push(("1 task needs you".into(), Role::Warning)),
         count => facts.push((format!("{count} tasks need you"), Role::Warning)),
     }
+    facts.extend(app.reports.plan.as_ref().map(|plan| {
+        let pause = if matches!(plan.state, PlanState::Paused(_)) { ", paused" } else { "" };
+        (format!("Plan {} of {}{pause}", plan.completed, plan.total), Role::Accent)
+    }));
     facts
 }

@@ -7,13 +7,13 @@ use ratatui::layout::{Margin, Rect, Size};
 
 pub use self::field::Field;
 pub use self::picker::{Item, Picker};
-use super::App;
 use super::actions::Action;
 use super::editor::find::{self, Find};
 use super::host::clipboard;
 use super::input::{self, Input};
 use super::panes::Hint;
 use super::search::{self, Search};
+use super::{App, reports};
 
 pub const ACTIONS: &[Action] = &[
     Action::key("dialog.accept", "Accept the dialog", accept),
@@ -37,6 +37,7 @@ pub enum Dialog {
     Choice(Choice),
     /// What it holds is in [`App::composer`].
     Task,
+    Listing(reports::Listing),
     Find(Find),
     Search(Search),
 }
@@ -45,7 +46,7 @@ impl Dialog {
     /// The sections of the keymap that apply in the dialog, the most particular first.
     pub fn contexts(&self) -> &'static [&'static str] {
         match self {
-            Self::Picker(_) | Self::Prompt(_) | Self::Choice(_) => &["dialog"],
+            Self::Picker(_) | Self::Prompt(_) | Self::Choice(_) | Self::Listing(_) => &["dialog"],
             Self::Task => &["prompt", "dialog"],
             Self::Find(_) => &["find", "query", "dialog"],
             Self::Search(_) => &["search", "query", "dialog"],
@@ -63,6 +64,7 @@ impl Dialog {
                 ("prompt.up", "earlier"),
                 ("dialog.cancel", "close"),
             ],
+            Self::Listing(_) => &[("dialog.accept", "go to the task"), ("dialog.cancel", "close")],
             Self::Find(find) => find.hints(),
             Self::Search(search) => search.hints(),
         }
@@ -93,6 +95,7 @@ pub(super) fn on_input(app: &mut App, input: Input) {
             false
         }
         Some(Dialog::Task) => return super::compose::on_input(app, input),
+        Some(Dialog::Listing(_)) => reports::on_input(app, input),
         Some(Dialog::Find(_)) => return find::on_input(app, input),
         Some(Dialog::Search(_)) => return search::on_input(app, input),
         None => false,
@@ -105,6 +108,7 @@ pub(super) fn on_input(app: &mut App, input: Input) {
 fn accept(app: &mut App) {
     match app.dialog.take() {
         Some(Dialog::Picker(picker)) => picker.accept(app),
+        Some(Dialog::Listing(listing)) => reports::accept(app, &listing),
         Some(Dialog::Prompt(prompt)) => (prompt.on_accept)(app, prompt.field.text()),
         Some(Dialog::Choice(mut choice)) => choice.options.swap_remove(choice.selected).run(app),
         other => {
@@ -117,6 +121,7 @@ fn accept(app: &mut App) {
 fn step(app: &mut App, by: isize) {
     match &mut app.dialog {
         Some(Dialog::Picker(picker)) => picker.step(by),
+        Some(Dialog::Listing(listing)) => listing.step(by),
         Some(Dialog::Search(search)) => search.step(by),
         Some(Dialog::Choice(choice)) => {
             choice.selected = stepped(choice.selected, by, choice.options.len())

@@ -37,6 +37,16 @@ pub struct Requests {
     pub suspend: bool,
     pub repaint: bool,
     clipboard: clipboard::Clipboard,
+    alert: String,
+}
+
+impl Requests {
+    /// Rings the bell. A `notification` must not start with a digit, which ConEmu and its heirs
+    /// would take for a command.
+    pub fn alert(&mut self, notification: Option<String>) {
+        let sequence = |text: String| format!("\x1b]9;{}\x1b\\", cocode_text::visible_line(&text));
+        self.alert = notification.map(sequence).unwrap_or_default() + "\x07";
+    }
 }
 
 pub fn size() -> io::Result<Size> {
@@ -85,6 +95,9 @@ pub fn catch_panics(sender: &Sender) -> Arc<OnceLock<String>> {
 pub fn carry_out(app: &mut App, screen: &mut Screen) -> io::Result<()> {
     if let Some(text) = app.host.clipboard.take_unsent() {
         execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?;
+    }
+    if !app.host.alert.is_empty() {
+        execute!(io::stdout(), crossterm::style::Print(std::mem::take(&mut app.host.alert)))?;
     }
     if std::mem::take(&mut app.host.suspend) {
         leave();

@@ -170,6 +170,7 @@ fn step(app: &mut App, by: isize) {
 
 /// `is_whole` says that these are all the tasks, from an engine that is new to this window.
 fn on_changes(app: &mut App, changes: Changes, is_whole: bool) {
+    super::reports::tell_news(app, &changes.tasks);
     let tasks = &mut app.tasks;
     let is_first = is_whole && tasks.summaries.is_empty();
     let is_selected = changes.tasks.iter().any(|task| Some(task.id) == tasks.selected);
@@ -195,6 +196,7 @@ fn on_changes(app: &mut App, changes: Changes, is_whole: bool) {
     if let Some(why) = changes.damage.first().filter(|_| is_whole) {
         app.complain(why.clone());
     }
+    super::reports::on_changes(app);
     tick(app);
 }
 

@@ -147,7 +147,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
 /// Only JSON has whole tasks, which are slow to fetch from a long history.
 fn list(context: &Context) -> Result<()> {
     if !context.output.json {
-        let tasks = context.summaries()?;
+        let tasks = context.outlines()?;
         return context.output.result(&(), || text::list(&tasks));
     }
     let all = context.engine()?.map(|mut client| client.list()).transpose()?.unwrap_or_default();

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use cocode_core::engine::Cursor;
-use cocode_core::plan::{Plan, Step, Unreadable};
+use cocode_core::plan::{Plan, Step};
 use cocode_core::report::{PlanProgress, PlanState, Summary};
 use cocode_core::task::{Status, TaskId, TaskSpec};
 use serde_json::json;
@@ -39,12 +39,7 @@ pub struct Arguments {
 pub fn run(context: &Context, arguments: &Arguments) -> Result<ExitCode> {
     let (root, path) = (&context.workspace.root, context.path(&arguments.file));
     let (plan, drafted_by) = match plans::read(root, &path) {
-        Err(error)
-            if matches!(
-                error.downcast_ref(),
-                Some(Unreadable::NoSection | Unreadable::NoBullet)
-            ) =>
-        {
+        Err(error) if plans::lacks_list(&error) => {
             if !arguments.draft {
                 bail!("{error:#}; add the list, or have the agent draft it with --draft");
             }

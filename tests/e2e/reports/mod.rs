@@ -4,9 +4,11 @@ mod brief;
 mod gc;
 mod notifications;
 mod plans;
+mod screens;
 mod search;
 mod settings;
 mod trail;
+mod without_engine;
 
 use std::time::{Duration, SystemTime};
 

@@ -16,7 +16,8 @@ use crate::verification::CheckResult;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    Created(TaskSpec),
+    /// Boxed, as every event is moved about at the size of the largest.
+    Created(Box<TaskSpec>),
     Status {
         status: Status,
         reason: Option<String>,

@@ -41,7 +41,7 @@ fn shown_path(id: TaskId) -> String {
 
 pub fn create(folder: &Dir, id: TaskId, spec: &TaskSpec) -> io::Result<SystemTime> {
     folder.create(file_name(id)).map_err(naming(shown_path(id)))?;
-    append(folder, id, &Event::Created(spec.clone()))?;
+    append(folder, id, &Event::Created(spec.clone().into()))?;
     crate::os::sync_folder(folder)?;
     Ok(SystemTime::now())
 }
@@ -122,7 +122,7 @@ fn read(folder: &Dir, id: TaskId, mut audit: Option<&mut Audit>) -> Result<Optio
     Ok(task)
 }
 
-fn replay(
+pub fn replay(
     task: &mut Option<Task>,
     id: TaskId,
     line: &[u8],
@@ -139,7 +139,7 @@ fn replay(
     }
     let audit = audit.map(|audit| (audit, Event::clone(&record.event)));
     match (task.as_mut(), record.event.into_owned()) {
-        (None, Event::Created(spec)) => *task = Some(Task::new(id, spec, record.time)),
+        (None, Event::Created(spec)) => *task = Some(Task::new(id, *spec, record.time)),
         (None, _) => return Err("the task was never created".into()),
         (Some(task), event) => {
             task.admit(&event)?;

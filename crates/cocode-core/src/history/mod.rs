@@ -8,6 +8,7 @@ mod crash;
 mod event;
 mod journal;
 mod pruning;
+pub mod skim;
 mod slots;
 mod step;
 mod transaction;

@@ -18,11 +18,15 @@ pub enum Unreadable {
     NoBullet,
     #[error("it has {0} tasks, and a plan holds at most {MAX_STEPS}; split it")]
     TooLong(usize),
+    #[error("line {0} is almost a bullet; start it with `- `")]
+    AlmostBullet(usize),
 }
 
 enum Block {
     Heading(HeadingLevel, String),
     Bullet(Range<usize>),
+    /// Text that starts a line, at this offset.
+    Prose(usize),
 }
 
 /// One step for each top-level bullet under `## Tasks`, with all that is nested in it.
@@ -53,6 +57,9 @@ pub fn steps(source: &str) -> Result<Vec<Step>, Unreadable> {
                 }
                 _ => bullets.push(bullet),
             },
+            Block::Prose(at) if inside && is_almost_bullet(&source[at..]) => {
+                return Err(Unreadable::AlmostBullet(source[..at].matches('\n').count() + 1));
+            }
             _ => {}
         }
     }
@@ -62,6 +69,19 @@ pub fn steps(source: &str) -> Result<Vec<Step>, Unreadable> {
         1..=MAX_STEPS => Ok(steps),
         count => Err(Unreadable::TooLong(count)),
     }
+}
+
+/// Markdown would drop such a task, or join it to the one above, without a word.
+fn is_almost_bullet(text: &str) -> bool {
+    let is_unseen = |c: char| c.is_control() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}');
+    let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let after_mark = match after_digits.len() < text.len() {
+        true => after_digits.strip_prefix(['.', ')']),
+        false => text.strip_prefix(['-', '+', '*']),
+    };
+    text.starts_with(is_unseen)
+        || text.starts_with(['•', '·', '◦', '▪', '●', 'ㆍ', '–', '－'])
+        || after_mark.is_some_and(|rest| rest.starts_with(|c: char| c.is_alphabetic() || c == '['))
 }
 
 fn names_tasks(heading: &str) -> bool {
@@ -92,6 +112,11 @@ fn blocks(source: &str) -> Vec<Block> {
                 if let Some(Block::Heading(_, text)) = blocks.last_mut() {
                     *text += &more;
                 }
+            }
+            (Event::Text(_), [.., TagEnd::Paragraph | TagEnd::Item])
+                if source[..range.start].ends_with('\n') =>
+            {
+                blocks.push(Block::Prose(range.start));
             }
             _ => {}
         }
@@ -148,6 +173,10 @@ mod tests {
     fn what_is_no_plan_says_why() {
         assert_eq!(steps("```\n## Tasks\n- a\n```"), Err(Unreadable::NoSection));
         assert_eq!(steps("## Tasks\nsoon\n## Notes\n- a"), Err(Unreadable::NoBullet));
+        for line in ["-b", "2.b", "• b", "\u{200b}- b", "\n*b"] {
+            let read = steps(&format!("-no\n## Tasks\n*note*\n- a\n{line}"));
+            assert_eq!(read, Err(Unreadable::AlmostBullet(4 + line.lines().count())), "{line}");
+        }
         let long = format!("## Tasks\n{}", "- a\n".repeat(201));
         assert_eq!(steps(&long), Err(Unreadable::TooLong(201)));
     }

@@ -27,6 +27,12 @@ pub struct Step {
     pub task: Option<TaskId>,
 }
 
+impl Step {
+    pub fn is_to_run(&self) -> bool {
+        !self.ticked && self.task.is_none()
+    }
+}
+
 /// A task's place in its plan, without the prompts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
@@ -47,7 +53,7 @@ pub fn is_setback(status: Status) -> bool {
 impl Plan {
     /// The step that is to run next. It is also the step of the task that records this plan.
     pub fn next(&self) -> Option<usize> {
-        self.steps.iter().position(|step| !step.ticked && step.task.is_none())
+        self.steps.iter().position(Step::is_to_run)
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = TaskId> {

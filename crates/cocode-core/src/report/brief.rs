@@ -7,9 +7,7 @@ use super::{PlanProgress, Summary};
 use crate::task::Status;
 
 const FAILURES: usize = 3;
-const UNTOUCHED: Duration = Duration::from_hours(3 * 24);
-/// A paused plan that nobody has come back to for this long was given up.
-const ABANDONED: Duration = Duration::from_hours(30 * 24);
+pub(super) const UNTOUCHED: Duration = Duration::from_hours(3 * 24);
 
 #[derive(Debug, PartialEq)]
 pub struct Brief<'a> {
@@ -36,10 +34,7 @@ impl<'a> Brief<'a> {
         failures.sort_by_key(|task| Reverse((task.since, task.id)));
         failures.truncate(FAILURES);
         let mut plans = PlanProgress::all(tasks.clone());
-        plans.retain(|plan| {
-            let shown_for = if plan.completed == plan.total { UNTOUCHED } else { ABANDONED };
-            plan.awaiting_approval > 0 || age(plan.updated) < shown_for
-        });
+        plans.retain(|plan| plan.is_current(now));
         Self {
             running: those(&|task| task.status.is_live() && !task.needs_user()),
             untouched: those(&|task| {
@@ -49,6 +44,13 @@ impl<'a> Brief<'a> {
             plans,
             failures,
         }
+    }
+
+    /// Whether it is worth showing unasked.
+    pub fn has_news(&self, now: SystemTime) -> bool {
+        let failures = self.failures.iter().map(|task| task.since);
+        let mut times = failures.chain(self.plans.iter().map(|plan| plan.updated));
+        !self.needs_you.is_empty() || times.any(|time| time + UNTOUCHED > now)
     }
 }
 

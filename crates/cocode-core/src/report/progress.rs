@@ -1,11 +1,15 @@
 //! How far each plan has come.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::Summary;
+use super::brief::UNTOUCHED;
 use crate::plan::is_setback;
 use crate::task::{Status, TaskId};
+
+/// A paused plan that nobody has come back to for this long was given up.
+const ABANDONED: Duration = Duration::from_hours(30 * 24);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlanProgress {
@@ -29,6 +33,11 @@ pub enum PlanState {
 }
 
 impl PlanProgress {
+    pub fn is_current(&self, now: SystemTime) -> bool {
+        let shown_for = if self.completed == self.total { UNTOUCHED } else { ABANDONED };
+        self.awaiting_approval > 0 || self.updated + shown_for > now
+    }
+
     /// Every plan, by name. `tasks` are in the order of their ids.
     pub fn all<'a>(tasks: impl IntoIterator<Item = &'a Summary>) -> Vec<Self> {
         let (mut by_id, mut newest) = (HashMap::new(), BTreeMap::new());

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use regex::{Regex, RegexBuilder};
+use regex::{Regex, bytes};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
@@ -52,20 +52,30 @@ pub enum Field {
 impl Query {
     /// The newest first, given the oldest first.
     pub(crate) fn run(&self, tasks: &[&Task]) -> Result<Vec<Hit>, String> {
-        let too_long = || format!("search for at most {MAX_TEXT} characters");
-        if self.text.chars().count() > MAX_TEXT {
-            return Err(too_long());
-        }
-        let mut forms = Vec::from_iter(
-            [self.text.nfc().collect::<String>(), self.text.nfd().collect()]
-                .map(|form| regex::escape(&form)),
-        );
-        forms.dedup();
-        let pattern = RegexBuilder::new(&forms.join("|")).case_insensitive(true).build();
-        let pattern = pattern.map_err(|_| too_long())?;
+        let pattern = Regex::new(&self.pattern(str::to_owned)?).map_err(|why| why.to_string())?;
         let admitted = tasks.par_iter().rev().filter(|task| self.admits(task));
         // Threads that share one pattern contend for its scratch space.
         Ok(admitted.map_with(pattern, |pattern, task| hit(pattern, task)).flatten().collect())
+    }
+
+    /// Finds the text in the bytes of a journal. `None` if there is no text.
+    pub(crate) fn in_json(&self) -> Result<Option<bytes::Regex>, String> {
+        let pattern = self.pattern(|text| {
+            let quoted = serde_json::Value::from(text).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        })?;
+        let pattern = bytes::Regex::new(&pattern).map_err(|why| why.to_string())?;
+        Ok(Some(pattern).filter(|_| !self.text.is_empty()))
+    }
+
+    fn pattern(&self, spelt: fn(&str) -> String) -> Result<String, String> {
+        if self.text.chars().count() > MAX_TEXT {
+            return Err(format!("search for at most {MAX_TEXT} characters"));
+        }
+        let forms: [String; 2] = [self.text.nfc().collect(), self.text.nfd().collect()];
+        let mut forms = Vec::from(forms.map(|form| regex::escape(&spelt(&form))));
+        forms.dedup();
+        Ok(format!("(?i){}", forms.join("|")))
     }
 
     fn admits(&self, task: &Task) -> bool {
