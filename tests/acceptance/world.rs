@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use cocode_testkit::dart::RunningApp;
 use cocode_testkit::echo::EchoServer;
 use cocode_testkit::model::{Api, Hold, ModelServer, Reply};
 use cocode_testkit::project::{Project, Ran};
@@ -16,6 +17,7 @@ pub struct World {
     pub pty: Option<Pty>,
     pub project: Project,
     pub model: ModelServer,
+    pub app: Option<RunningApp>,
     pub tasks: BTreeMap<String, Planned>,
     pub hosts: BTreeMap<String, EchoServer>,
     /// The result of the user's last command.
@@ -46,7 +48,7 @@ impl World {
         project.add_agent(&model, Api::Anthropic);
         project.add_agent(&model, Api::OpenAi);
         let (tasks, hosts, last, tree_before) = Default::default();
-        Self { pty: None, project, model, tasks, hosts, last, tree_before }
+        Self { pty: None, project, model, app: None, tasks, hosts, last, tree_before }
     }
 
     pub fn planned(&mut self, name: &str) -> &mut Planned {
