@@ -1,6 +1,8 @@
 //! The one table of what a key or the palette can do. Help and the key reference come from it.
 
-use super::{App, dialog, editor, git, palette, panes, search, settings, terminal, tree};
+use super::{
+    App, dialog, editor, git, new_project, palette, panes, search, settings, terminal, tree,
+};
 
 const TABLES: &[&[Action]] = &[
     palette::ACTIONS,
@@ -19,6 +21,7 @@ const TABLES: &[&[Action]] = &[
     search::ACTIONS,
     git::ACTIONS,
     tree::ACTIONS,
+    new_project::ACTIONS,
     terminal::ACTIONS,
     dialog::ACTIONS,
 ];

@@ -19,6 +19,7 @@ pub mod git;
 pub mod host;
 pub mod input;
 pub mod keymap;
+mod new_project;
 mod palette;
 pub mod panes;
 pub mod reports;

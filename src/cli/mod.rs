@@ -8,6 +8,7 @@ mod gc;
 mod hotspots;
 mod keys;
 mod manual;
+mod new;
 mod output;
 mod search;
 mod task;
@@ -61,6 +62,8 @@ enum Command {
     /// Change settings
     #[command(subcommand)]
     Config(config::Command),
+    /// Make a workspace from a brick
+    New(new::Arguments),
     /// Show what is set up, and how to improve it
     Doctor,
     /// List every action of the editor, with its keys
@@ -142,6 +145,7 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
         Command::Config(command) => config::run(&context, command),
         Command::Completions { shell } => manual::completions(output, shell),
         Command::Man { dir } => manual::pages(output, &context.path(&dir)),
+        Command::New(arguments) => new::run(&context, arguments),
         Command::Doctor => doctor::run(&context),
         Command::Keys => output.result(&keys::rows(), keys::markdown),
         Command::Trust(arguments) => trust::run(&context, &arguments),

@@ -12,6 +12,15 @@ use crate::app::tree::Row;
 pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     let (tree, theme) = (&app.tree, &app.theme);
     canvas.set_cursor(area.as_position());
+    if let Some(key) = app.keymap.key(&["tree"], "tree.open").filter(|_| tree.is_bare()) {
+        let offer = [
+            (" No files yet.".into(), Role::Muted),
+            (format!(" {key}: new project"), Role::Accent),
+        ];
+        for (line, (text, role)) in area.rows().zip(offer) {
+            canvas.text(line, &text, theme[role]);
+        }
+    }
     for (line, (index, row)) in area.rows().zip(tree.rows.iter().enumerate().skip(tree.top)) {
         let (mark, role) = mark_of(app, row);
         let room = canvas.text_right(line, &format!("{mark} "), theme[role]);

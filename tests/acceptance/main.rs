@@ -4,6 +4,7 @@
 
 mod agent_steps;
 mod boundary_steps;
+mod brick_steps;
 mod check_steps;
 mod file_steps;
 mod screen_steps;

@@ -10,6 +10,7 @@ mod delegating;
 mod gate;
 mod history;
 mod mixed_edits;
+mod new_projects;
 mod partial;
 mod patch;
 mod reports;

@@ -7,6 +7,7 @@
 //! pass unbelievable.
 
 mod blame;
+pub mod bricks;
 mod caches;
 mod checker;
 mod concerns;

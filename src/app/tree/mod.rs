@@ -65,6 +65,7 @@ pub struct Tree {
     pub top: usize,
     height: usize,
     follows_selection: bool,
+    is_read: bool,
     worker: Worker,
 }
 
@@ -78,12 +79,18 @@ impl Tree {
             top: 0,
             height: 0,
             follows_selection: true,
+            is_read: false,
             worker: Worker::new(sender),
         }
     }
 
     pub fn open_folders(&self) -> impl Iterator<Item = &PathBuf> {
         self.listings.keys()
+    }
+
+    /// Whether the workspace has been read, and holds nothing.
+    pub fn is_bare(&self) -> bool {
+        self.is_read && self.rows.is_empty()
     }
 
     pub fn is_open(&self, folder: &Path) -> bool {
@@ -116,6 +123,7 @@ impl Tree {
     /// Lays the open folders out as rows, and keeps the selection on its entry.
     fn flatten(&mut self) {
         let selected = self.current().map(|row| row.path.clone());
+        self.is_read = true;
         self.rows.clear();
         let mut open = vec![self.listings[&self.root].iter()];
         while let Some(level) = open.last_mut() {
@@ -208,7 +216,7 @@ fn activate(app: &mut App) {
         Some(row) if !row.is_folder => editor::open(app, &row.path, None),
         Some(row) if app.tree.is_open(&row.path) => collapse(app),
         Some(row) => open_folders(app, vec![row.path], None, true),
-        None => {}
+        None => super::new_project::start(app),
     }
 }
 
