@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use cocode_core::path::WsPath;
+use futures_util::future::join_all;
+use tokio::sync::Semaphore;
 
 use super::resolve::resolve;
 use super::test_report::TestRun;
@@ -12,6 +14,9 @@ use crate::finding::Finding;
 use crate::site::{OUTPUT_LIMIT, Site, Sources, Tool};
 use crate::workspace::options::TEST_OPTIONS;
 use crate::workspace::{Package, text};
+
+/// Packages whose tests run side by side. Each runner takes half of the cores.
+const AT_ONCE: usize = 2;
 
 pub fn has_tests(sources: &Sources, package: &Package) -> bool {
     let is_test =
@@ -26,9 +31,12 @@ pub async fn run(site: &Site<'_>, packages: &[&Package], edited: &[WsPath]) -> F
     let packages: Vec<_> =
         packages.iter().copied().filter(|one| has_tests(site.sources, one)).collect();
     let (ready, mut finding) = resolve(site, &packages).await;
-    for package in ready {
-        finding.absorb(test(site, package, edited).await.unwrap_or_else(Finding::from));
-    }
+    let turns = Semaphore::new(AT_ONCE);
+    let runs = ready.into_iter().map(|package| async {
+        let _turn = turns.acquire().await;
+        test(site, package, edited).await.unwrap_or_else(Finding::from)
+    });
+    join_all(runs).await.into_iter().for_each(|found| finding.absorb(found));
     finding
 }
 
