@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use chrono::{DateTime, Local};
 use cocode_core::contract::{Assessment, Criterion, Standing};
-use cocode_core::engine::TaskView;
+use cocode_core::engine::{Activity, TaskView};
 use cocode_core::history::Change;
 use cocode_core::ports::Denial;
 use cocode_core::report::{PlanProgress, PlanState, Statistics, Summary};
@@ -51,6 +51,11 @@ pub fn check(result: &CheckResult) -> String {
         Outcome::Failed(class) => class.describe().into(),
     };
     format!("{} {words}", result.method.name())
+}
+
+pub fn checking(activity: &Activity) -> Option<String> {
+    let name = activity.checking.map(Method::name).or(activity.criterion.as_deref())?;
+    Some(format!("checking: {name}"))
 }
 
 /// `PASS`, or `BLOCK` and the ids that block.

@@ -3,6 +3,7 @@
 use cocode_testkit::dart::Package;
 use cocode_testkit::model::{Api, ModelServer, Reply};
 use cocode_testkit::project::Project;
+use cocode_testkit::pty::keys::ctrl;
 use serde_json::{Value, json};
 
 use crate::{numbered_lines, project};
@@ -151,4 +152,14 @@ fn a_faulty_contract_starts_no_task() {
     let ran = project.cocode(&["task", "run", "--contract", "contract.md", "--exec", "true"]);
     assert!(ran.expect_code(1).stderr.contains("contract.md:6: the priority `high`"));
     assert!(!project.path(".cocode").exists());
+}
+
+#[test]
+fn the_new_task_dialog_takes_a_contract_and_the_task_pane_gives_its_verdict() {
+    let project = with_contract(&[("high", "`false`")]);
+    let mut tui = project.tui(&[]);
+    tui.send(ctrl('n')).wait_for("Contract").send("touch a\x1b[15~contract.md\r\r");
+    tui.wait_for(" contract.md:5: the priority `high`").wait_for("touch a");
+    project.write("contract.md", contract(&[("must", "`false`")]));
+    tui.send("\r").wait_for("Contract: BLOCK AC-1");
 }

@@ -43,6 +43,7 @@ pub const ACTIONS: &[Action] = &[
         app.composer.attachment =
             (app.composer.attachment + 1) % (app.composer.attachments.len() + 1);
     }),
+    Action::key("prompt.contract", "Give the task a contract", choose_contract),
 ];
 
 /// Work that needs no agent.
@@ -70,6 +71,8 @@ pub struct Composer {
     /// Past the last is a shell command.
     agent: usize,
     mode: CompletionMode,
+    /// Its path from the workspace, or nothing. It is read when the task starts.
+    contract: String,
     attachments: Vec<Attachment>,
     /// Past the last is none.
     attachment: usize,
@@ -103,10 +106,12 @@ impl Composer {
             CompletionMode::Verify => "when the checks pass",
         };
         let context = self.attached().map_or("nothing".into(), |it| it.label.clone());
+        let contract = if self.contract.is_empty() { "none" } else { &self.contract };
         let is_new = self.revised.is_none();
         let all = [
             (is_new, ("prompt.agent", "Done by", who)),
             (is_new, ("prompt.mode", "Completes", mode.into())),
+            (is_new, ("prompt.contract", "Contract", contract.into())),
             (
                 !self.attachments.is_empty() && !self.is_command(),
                 ("prompt.context", "Attached", context),
@@ -159,6 +164,15 @@ fn setup(workspace: &Workspace) -> anyhow::Result<Setup> {
         agents: agents.into_iter().map(|choice| wiring::backend(choice, None)).collect(),
         needs_consent: cocode_sandbox::describe(&workspace.root, &caller).needs_consent,
     })
+}
+
+fn choose_contract(app: &mut App) {
+    if app.composer.revised.is_none() {
+        let field = dialog::Field::selected(app.composer.contract.clone());
+        dialog::prompt(app, "The contract's file, or nothing for none", field, |app, path| {
+            (app.composer.contract, app.dialog) = (path.trim().to_owned(), Some(Dialog::Task));
+        });
+    }
 }
 
 pub fn revise(app: &mut App, id: TaskId) {

@@ -1,11 +1,12 @@
 //! Hands the prompt to the engine. The draft is kept until the engine has taken it.
 
+use cocode_core::contract::Contract;
 use cocode_core::engine::Command;
 use cocode_core::settings::AgentKind;
 use cocode_core::task::{Backend, TaskId, TaskSpec};
 
 use super::draft::Draft;
-use crate::app::dialog::{self, Item};
+use crate::app::dialog::{self, Dialog, Item};
 use crate::app::panes::Pane;
 use crate::app::tasks::{self, link, orders};
 use crate::app::{App, review};
@@ -31,7 +32,19 @@ pub fn send(app: &mut App) {
     }
     let backend = app.composer.agent().cloned().unwrap_or(Backend::Command(message.clone()));
     let spec = TaskSpec { mode: app.composer.mode, ..TaskSpec::new(message, backend) };
-    if app.composer.setup.needs_consent { ask_consent(app, spec) } else { start(app, spec, false) }
+    let file = Some(&app.composer.contract).filter(|path| !path.is_empty());
+    let (file, inside) = (file.map(|path| app.workspace.join(path)), app.workspace.join(""));
+    app.wait_for(
+        move || file.as_deref().map(Contract::read).transpose(),
+        move |app, contract| match contract.map(|contract| TaskSpec { contract, ..spec }) {
+            Ok(spec) if app.composer.setup.needs_consent => ask_consent(app, spec),
+            Ok(spec) => start(app, spec, false),
+            Err(error) => {
+                app.complain(error.to_string().replace(&*inside.to_string_lossy(), ""));
+                app.dialog = Some(Dialog::Task);
+            }
+        },
+    );
 }
 
 fn ask_consent(app: &mut App, spec: TaskSpec) {
@@ -60,6 +73,7 @@ fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
         |app, started| match started {
             Ok(id) => {
                 app.composer.draft = Draft::default();
+                app.composer.contract.clear();
                 link::look_for_engine(app);
                 app.focus(Pane::Tasks);
                 tasks::select(app, id);

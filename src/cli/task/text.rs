@@ -6,7 +6,6 @@ use cocode_core::history::Origin;
 use cocode_core::ports::LogEntry;
 use cocode_core::report::{Statistics, Summary};
 use cocode_core::task::{Approval, LogLine, Snapshot, Status, TaskId};
-use cocode_core::verification::Method;
 use cocode_text::visible_line;
 
 use crate::phrases;
@@ -99,8 +98,7 @@ pub fn activity(id: TaskId, activity: &Activity) -> Vec<String> {
         .question
         .as_ref()
         .map(|question| format!("asks: {question} (`cocode task answer {id} yes|no`)"));
-    let checking = activity.checking.map(Method::name).or(activity.criterion.as_deref());
-    let checking = checking.map(|name| format!("checking: {name}"));
+    let checking = phrases::checking(activity);
     [waiting, question, checking].into_iter().flatten().collect()
 }
 

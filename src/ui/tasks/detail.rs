@@ -74,10 +74,15 @@ fn facts(app: &App, detail: &Detail) -> Vec<(String, Role)> {
         facts.push((format!("{sign} {}", phrases::check(result)), role));
     }
     facts.extend(
-        view.activity
-            .checking
-            .map(|method| (format!("● checking: {}", method.name()), Role::Accent)),
+        phrases::checking(&view.activity).map(|words| (format!("● {words}"), Role::Accent)),
     );
+    if let Some(contract) = task.assessment().filter(|_| !task.status.is_live()) {
+        let role = if contract.blocking_ids().is_empty() { Role::Success } else { Role::Error };
+        let verdict = format!("Contract: {}", phrases::verdict(&contract));
+        facts.push((verdict, if view.stale { Role::Muted } else { role }));
+        let unmet = contract.standings.iter().filter(|standing| !standing.passes());
+        facts.extend(unmet.map(|standing| (phrases::criterion(standing), Role::Muted)));
+    }
     let is_said = |caveat: &str| task.reason.as_ref().is_some_and(|it| it.starts_with(caveat));
     facts.extend(
         phrases::check_caveat(view)
