@@ -158,7 +158,7 @@ fn a_faulty_contract_starts_no_task() {
 fn the_new_task_dialog_takes_a_contract_and_the_task_pane_gives_its_verdict() {
     let project = with_contract(&[("high", "`false`")]);
     let mut tui = project.tui(&[]);
-    tui.send(ctrl('n')).wait_for("Contract").send("touch a\x1b[15~contract.md\r\r");
+    tui.send(ctrl('n')).wait_for("Contract").send("touch a\x1b[18~contract.md\r\r");
     tui.wait_for(" contract.md:5: the priority `high`").wait_for("touch a");
     project.write("contract.md", contract(&[("must", "`false`")]));
     tui.send("\r").wait_for("Contract: BLOCK AC-1");
