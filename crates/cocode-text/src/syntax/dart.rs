@@ -100,7 +100,8 @@ fn classify(node: Node, text: &str, path: &[Step], outer: Option<Highlight>) -> 
         "escape_sequence" => Highlight::Escape,
         "template_substitution" => return None,
         "$" | "{" | "}" if parent == "template_substitution" => Highlight::Escape,
-        _ if outer.is_some() => return outer,
+        // A name such as `show` has that word's token inside it.
+        _ if outer.is_some() || matches!(parent, "identifier" | "type_identifier") => return outer,
         "decimal_integer_literal"
         | "hex_integer_literal"
         | "decimal_floating_point_literal"
