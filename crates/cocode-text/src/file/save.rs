@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use ropey::Rope;
+use tempfile::NamedTempFile;
 
 use super::{Encoding, Stamp, identity};
 
@@ -24,16 +25,22 @@ pub enum SaveError {
 
 /// Writes a complete copy beside the file and renames it over the file.
 ///
-/// Where a rename would cut a hard link or change the owner, the file is written in place, and
-/// the copy stays until that has succeeded.
+/// Where a rename would cut a hard link or change the owner, or cannot be done (a read-only folder,
+/// a file mounted into a container), the file is written in place, and the copy stays until that
+/// has succeeded.
 pub fn save(path: &Path, text: &Rope, encoding: Encoding) -> Result<Stamp, SaveError> {
     let path = follow_links(path)?;
     let folder = path.parent().ok_or_else(|| io::Error::from(io::ErrorKind::IsADirectory))?;
     let old = open_for_writing(&path)?;
     let mut builder = tempfile::Builder::new();
     builder.prefix(".cocode-save-");
-    let mut copy = if old.is_some() {
-        builder.tempfile_in(folder)?
+    let copy = if old.is_some() {
+        builder.tempfile_in(folder).or_else(|error| match error.kind() {
+            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+                builder.tempfile()
+            }
+            _ => Err(error),
+        })?
     } else {
         // A new file gets the usual mode, not a temporary file's private one.
         fs::create_dir_all(folder)?;
@@ -42,17 +49,12 @@ pub fn save(path: &Path, text: &Rope, encoding: Encoding) -> Result<Stamp, SaveE
     write(copy.as_file(), text, encoding)?;
     let can_replace = old.as_ref().map_or(Ok(true), |old| identity::adopt(copy.as_file(), old))?;
     copy.as_file().sync_all()?;
-    let file = match old.filter(|_| !can_replace) {
+    let file = match old {
         None => copy.persist(&path).map_err(io::Error::from)?,
-        Some(mut old) => {
-            if let Err(source) = overwrite(&mut old, copy.as_file_mut()) {
-                return Err(SaveError::Torn {
-                    source,
-                    copy: copy.keep().map_err(io::Error::from)?.1,
-                });
-            }
-            old
+        Some(old) if can_replace => {
+            copy.persist(&path).or_else(|refused| overwrite(old, refused.file))?
         }
+        Some(old) => overwrite(old, copy)?,
     };
     identity::sync_folder(folder);
     Ok(Stamp::of(&file.metadata()?))
@@ -94,9 +96,17 @@ fn write(file: &File, text: &Rope, encoding: Encoding) -> Result<(), SaveError> 
     Ok(writer.flush()?)
 }
 
-fn overwrite(file: &mut File, copy: &mut File) -> io::Result<()> {
-    copy.rewind()?;
-    let length = io::copy(copy, file)?;
-    file.set_len(length)?;
-    file.sync_all()
+fn overwrite(mut file: File, mut copy: NamedTempFile) -> Result<File, SaveError> {
+    let mut write = || {
+        copy.rewind()?;
+        let length = io::copy(copy.as_file_mut(), &mut file)?;
+        file.set_len(length)?;
+        file.sync_all()
+    };
+    match write() {
+        Ok(()) => Ok(file),
+        Err(source) => {
+            Err(SaveError::Torn { source, copy: copy.keep().map_err(io::Error::from)?.1 })
+        }
+    }
 }
