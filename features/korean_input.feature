@@ -65,4 +65,4 @@ Feature: Korean input in the editor and the terminal
 
   @AC-16
   Scenario: No action needs a key that an input method, tmux or a terminal may keep
-    Then each action is in the palette, or has a key that always arrives
+    Then each action with keys is in the palette, or has one that always arrives

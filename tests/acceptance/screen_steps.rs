@@ -179,7 +179,7 @@ fn holds_decomposed(world: &mut World, text: String) {
     assert_eq!(world.project.read(name.to_str().unwrap()), text.nfd().collect::<String>());
 }
 
-#[then("each action is in the palette, or has a key that always arrives")]
+#[then("each action with keys is in the palette, or has one that always arrives")]
 fn reachable(world: &mut World) {
     let always_arrives = |key: &str| {
         let last = key.rsplit('+').next().unwrap();
@@ -192,8 +192,11 @@ fn reachable(world: &mut World) {
             || is_bare_letter)
     };
     for action in world.project.cocode(&["keys", "--json"]).json().as_array().unwrap() {
-        let mut keys = action["keys"].as_array().unwrap().iter().filter_map(|key| key.as_str());
-        assert!(action["in_palette"] == true || keys.any(always_arrives), "{action}");
+        let keys = action["keys"].as_array().unwrap();
+        // An action with no key at all is a button's.
+        let arrives =
+            keys.is_empty() || keys.iter().filter_map(|key| key.as_str()).any(always_arrives);
+        assert!(action["in_palette"] == true || arrives, "{action}");
     }
 }
 

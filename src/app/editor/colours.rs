@@ -10,9 +10,12 @@ use cocode_text::{Bias, Language, Transaction, merged};
 
 use super::{DocumentId, Group};
 use crate::app::App;
+use crate::app::panes::Pane;
 
 /// Bytes coloured on each side of the view, so that scrolling finds its colours ready.
 const MARGIN: usize = 6 << 10;
+/// Each key has all of it parsed again, so it holds just the next few lines.
+const MARGIN_WHILE_TYPING: usize = 512;
 /// The rest of a file is scanned after a pause, this much at a time, so that a jump is quick.
 const READ_AHEAD: usize = 1 << 20;
 const PAUSE: Duration = Duration::from_millis(300);
@@ -131,13 +134,17 @@ pub(super) fn before_frame(app: &mut App) {
 
 /// Asks for fresh colours and a margin once the frame is out, so the work never delays a key.
 pub(super) fn after_frame(app: &mut App) {
-    if !app.panes.is_shown(crate::app::panes::Pane::Editor) {
+    // The rows of a pane that was not drawn may no longer fit the text.
+    if app.panes.area(Pane::Editor).is_empty() {
         return;
     }
     for id in shown_documents(app) {
         let colours = &app.editor.documents[&id].colours;
-        let is_stale = colours.is_stale && colours.language != Language::Plain;
-        if is_stale || !colours.covers(&in_view(app, id, MARGIN / 2)) {
+        if colours.is_stale && colours.language != Language::Plain {
+            app.editor.is_typing = true;
+            app.timers.after_pause("margins", PAUSE / 2, |app| app.editor.is_typing = false);
+            request(app, id, in_view(app, id, MARGIN_WHILE_TYPING));
+        } else if !app.editor.is_typing && !colours.covers(&in_view(app, id, MARGIN / 2)) {
             request(app, id, in_view(app, id, MARGIN));
         }
     }

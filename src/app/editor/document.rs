@@ -39,6 +39,8 @@ pub struct Document {
     /// The file changed on disk while there was unsaved text.
     pub has_clash: bool,
     pub is_deleted: bool,
+    /// A guess at the lines of a file that is loading, so that the gutter need not widen later.
+    pub(super) expected_lines: usize,
 }
 
 impl Document {
@@ -57,6 +59,7 @@ impl Document {
             on_disk: Arc::default(),
             has_clash: false,
             is_deleted: false,
+            expected_lines: 0,
         }
     }
 

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::{Content, Document, DocumentId, change_document, opening};
 use crate::app::events::{Sender, Worker};
+use crate::app::panes::Pane;
 use crate::app::{App, shown_name};
 
 /// So much typing is lost if the process is killed outright.
@@ -197,7 +198,7 @@ fn restore(app: &mut App, id: DocumentId, origin: Origin, text: Rope, draft: Dra
                 }
                 drop(on_disk);
                 change_document(app, id, edits);
-                app.focus(crate::app::panes::Pane::Editor);
+                app.focus(Pane::Editor);
                 app.say(format!("Recovered the unsaved text of {name}; undo drops it"));
             }
             write(app);

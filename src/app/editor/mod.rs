@@ -46,6 +46,7 @@ pub struct Editor {
     pub shows_matches: bool,
     last_query: find::Query,
     drags_scroll_bar: bool,
+    is_typing: bool,
     syntax: Worker,
     drafts: drafts::Drafts,
 }
@@ -62,6 +63,7 @@ impl Editor {
             shows_matches: false,
             last_query: find::Query::default(),
             drags_scroll_bar: false,
+            is_typing: false,
             syntax: Worker::new(sender),
             drafts: drafts::Drafts::new(sender),
         }

@@ -72,7 +72,8 @@ pub(super) fn load(app: &mut App, id: DocumentId, encoding: Encoding) {
     }
     let read = move || {
         let loaded = file::load(&path, encoding, |head| {
-            _ = sender.send(move |app| show_head(app, id, head))
+            let size = path.metadata().map_or(0, |file| file.len() as usize);
+            sender.send(move |app| show_head(app, id, head, size));
         });
         let read = loaded.map(|loaded| (Conventions::read(&path, &loaded.text), loaded));
         (dunce::canonicalize(&path).unwrap_or(path), read)
@@ -83,12 +84,13 @@ pub(super) fn load(app: &mut App, id: DocumentId, encoding: Encoding) {
     });
 }
 
-fn show_head(app: &mut App, id: DocumentId, head: Rope) {
+fn show_head(app: &mut App, id: DocumentId, head: Rope, size: usize) {
     let starts_elsewhere = app
         .editor
         .views_mut()
         .any(|view| view.document == id && view.destination.is_some_and(|place| place.line > 0));
     if let Some(document) = app.editor.documents.get_mut(&id).filter(|_| !starts_elsewhere) {
+        document.expected_lines = (head.len_lines() - 1) * size.div_ceil(head.len_bytes().max(1));
         document.buffer = Buffer::new(head);
     }
 }
@@ -114,7 +116,7 @@ fn finish(
         show(app, twin, place);
         return app.editor.close_views(|_, view| view.document == id);
     }
-    document.real_path = real_path;
+    (document.real_path, document.expected_lines) = (real_path, 0);
     document.colours.on_replaced_from(document.text().len_bytes());
     let (conventions, loaded) = match read {
         Ok(read) => read,

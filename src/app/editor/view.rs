@@ -107,7 +107,7 @@ impl View {
 
     pub(super) fn prepare(&mut self, area: Rect, document: &Document, wraps: bool) {
         let text = document.text();
-        let gutter = (text.len_lines().ilog10() as u16 + 1).max(3) + 3;
+        let gutter = (text.len_lines().max(document.expected_lines).ilog10() as u16 + 1).max(3) + 3;
         // The last column is the scroll bar's.
         let area =
             Rect { x: area.x + gutter, width: area.width.saturating_sub(gutter + 1), ..area };

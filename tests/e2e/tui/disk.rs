@@ -97,3 +97,11 @@ fn looking_at_a_repository_runs_and_changes_nothing_in_it() {
     pty.wait_for("trunk").wait_for("▍two");
     assert_eq!(project.tree(), before);
 }
+
+#[test]
+fn a_long_file_shrinks_on_disk_behind_a_zoomed_pane() {
+    let (project, mut pty) = editing("a.dart", ("한".repeat(2000) + "\n").repeat(9));
+    pty.wait_for("한한").send(ctrl('e')).command("Zoom").wait_for_no("한한");
+    project.write("a.dart", "short").write("sentinel", "");
+    pty.wait_for("sentinel").command("Revert the file").send(ctrl('e')).wait_for("short");
+}

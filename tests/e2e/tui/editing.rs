@@ -99,3 +99,35 @@ fn help_and_the_key_reference_come_from_the_keymap() {
         "run `cocode keys > docs/keys.md`"
     );
 }
+
+#[test]
+fn whatever_is_pressed_undo_leads_back_to_the_same_bytes() {
+    let text = [
+        "a", " ", "(", "{", "}", "'", "/*", "\r", "\t", "한", "😀", "\u{301}", BACKSPACE, DELETE,
+        ESC,
+    ];
+    let mut keys = text.map(str::to_owned).to_vec();
+    keys.extend("zydklxv_]".chars().map(ctrl));
+    keys.extend(
+        (1..=6).flat_map(|held| "ABHF".chars().map(move |key| format!("\x1b[1;{held}{key}"))),
+    );
+    keys.extend(
+        [LEFT, RIGHT, "\x1b[1;6C", "\x1b[1;6D", "\x1bz", "\x1b[<0;40;4M", "\x1b[<32;60;9M"]
+            .map(str::to_owned),
+    );
+    let original = "\u{feff}class A {\r\n\tint 한글 = f('👩‍👩‍👧');\n\n  /* a\r b */ }\n".repeat(4);
+    let (project, mut pty) = editing("a.dart", &original);
+    let mut state = 1_u64;
+    for _ in 0..6 {
+        for _ in 0..200 {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
+            pty.send(&keys[(state >> 33) as usize % keys.len()]);
+        }
+        save(&mut pty);
+        assert_ne!(project.read("a.dart"), original);
+        pty.send([&ctrl('z').repeat(200), ESC, ESC, CTRL_HOME].concat()).wait_for_no("Saved");
+        save(&mut pty);
+        assert_eq!(project.read("a.dart"), original);
+        pty.send(ESC).wait_for_no("Saved");
+    }
+}
