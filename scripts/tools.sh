@@ -3,6 +3,12 @@
 
 COCODE_TOOLS=${COCODE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/cocode/tools}
 DART_VERSION=3.12.1
+ACP_AGENTS=(
+  @agentclientprotocol/claude-agent-acp@0.117.1
+  @agentclientprotocol/codex-acp@2.14.1
+  @google/gemini-cli@0.72.0
+  opencode-ai@1.19.5
+)
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
@@ -98,6 +104,26 @@ terminal_tools() {
   as_root apt-get update -qq
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     xvfb xauth xdotool dbus-x11 fcitx5 fcitx5-hangul fcitx5-frontend-gtk3 xfce4-terminal
+}
+
+# Installs the real ACP agents, and names their folders in COCODE_TEST_AGENTS. They stay off PATH,
+# where every test would find them.
+acp_agents() {
+  [[ $(uname -s) == Linux ]] || return 0
+  local folder=$COCODE_TOOLS/agents node=$COCODE_TOOLS/node/bin
+  if node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null; then
+    node=$(dirname "$(command -v node)")
+  else
+    conda_tools node nodejs=24 || return 1
+  fi
+  if [[ $(cat "$folder/.installed" 2>/dev/null) != "${ACP_AGENTS[*]}" ]]; then
+    agree "${ACP_AGENTS[*]} into $folder" || return 1
+    rm -rf "$folder"
+    PATH=$node:$PATH npm install --prefix "$folder" --no-audit --no-fund --loglevel=error \
+      "${ACP_AGENTS[@]}" || return 1
+    echo "${ACP_AGENTS[*]}" >"$folder/.installed"
+  fi
+  export COCODE_TEST_AGENTS=$folder/node_modules/.bin:$node
 }
 
 # Puts ruff and mypy on PATH, with what the benchmarks import.

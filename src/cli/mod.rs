@@ -7,6 +7,7 @@ mod engine;
 mod gc;
 mod hotspots;
 mod keys;
+mod login;
 mod manual;
 mod new;
 mod output;
@@ -70,6 +71,8 @@ enum Command {
     Keys,
     /// Let this workspace's own settings and SDK be used
     Trust(trust::Arguments),
+    /// Log in to an ACP agent, with its own login
+    Login(login::Arguments),
     /// The background process that runs tasks
     #[command(subcommand)]
     Engine(engine::Command),
@@ -149,6 +152,7 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
         Command::Doctor => doctor::run(&context),
         Command::Keys => output.result(&keys::rows(), keys::markdown),
         Command::Trust(arguments) => trust::run(&context, &arguments),
+        Command::Login(arguments) => login::run(&context, &arguments),
         Command::Engine(command) => engine::run(&context, &command),
     }?;
     Ok(ExitCode::SUCCESS)

@@ -3,7 +3,7 @@
 use cocode_testkit::model::Reply;
 use cucumber::{given, then, when};
 
-use crate::world::World;
+use crate::world::{World, quoted};
 
 const BROKEN_DART: &str = "int answer() => 'forty-two';\n";
 const SOUND_DART: &str = "int answer() => 42;\n";
@@ -16,6 +16,14 @@ fn has_options(world: &mut World, name: String, options: String) {
 #[given(expr = "task {word} runs the command {string}")]
 fn command(world: &mut World, name: String, line: String) {
     world.planned(&name).options.extend(["--exec".into(), line]);
+}
+
+#[given(regex = r"^task (\w+) has an ACP agent that does (.+)$")]
+fn acp_agent(world: &mut World, name: String, steps: String) {
+    world.project.configure(&cocode_testkit::acp::table(&[]));
+    let planned = world.planned(&name);
+    planned.options.extend(["--agent".into(), "scripted".into()]);
+    planned.acp_steps = quoted(&steps).iter().map(|step| format!("\n{step}")).collect();
 }
 
 #[given(expr = "the agent of {word} writes {string} to {string}")]

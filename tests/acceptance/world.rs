@@ -32,6 +32,8 @@ pub struct Planned {
     pub id: Option<String>,
     pub options: Vec<String>,
     pub script: Vec<Reply>,
+    /// The scripted ACP agent takes its steps from the prompt.
+    pub acp_steps: String,
     pub hold: Hold,
 }
 
@@ -65,7 +67,7 @@ impl World {
 
     /// Starts the task as planned and returns at once. It has no checks unless a step gave it some.
     pub fn start(&mut self, name: &str) {
-        let prompt = Self::prompt(name);
+        let prompt = Self::prompt(name) + &self.planned(name).acp_steps;
         let Planned { options, script, .. } = self.planned(name);
         let (options, script) = (options.clone(), std::mem::take(script));
         self.model.script(&prompt, script);

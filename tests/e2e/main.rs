@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod agents;
 mod cli;
 mod confinement;
 mod contracts;

@@ -4,6 +4,7 @@ pub mod acp;
 pub mod dart;
 pub mod echo;
 pub mod model;
+pub mod namespace;
 pub mod project;
 pub mod pty;
 pub mod puppet;

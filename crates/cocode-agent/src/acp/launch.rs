@@ -17,6 +17,7 @@ pub struct Launch {
     /// The user's variables that this agent gets, with those of its settings on top.
     env: Environment,
     grants: Grants,
+    state_folders: Vec<PathBuf>,
 }
 
 impl Launch {
@@ -50,14 +51,31 @@ impl Launch {
             writable: settings.state_dirs.iter().map(|path| expand_home(path, user)).collect(),
             readable: preset.readable.iter().filter_map(in_home).collect(),
         };
+        let mut state_folders = Vec::new();
         for state in &preset.state {
             if let Some(folder) = state.path(&whole) {
                 let inside = |name| folder.join(name).components().collect::<PathBuf>();
                 grants.readable.extend(state.read_only.iter().map(inside));
-                grants.writable.push(folder);
+                grants.writable.push(folder.clone());
+                state_folders.push(folder);
             }
         }
-        Ok(Self { name: name.to_owned(), settings, preset, env: Environment(env), grants })
+        Ok(Self {
+            name: name.to_owned(),
+            settings,
+            preset,
+            env: Environment(env),
+            grants,
+            state_folders,
+        })
+    }
+
+    /// An agent makes its folders at its first start, and could not make one that is read-only.
+    pub fn make_state_folders(&self) {
+        for folder in &self.state_folders {
+            // If it is needed, the agent says so.
+            std::fs::create_dir_all(folder).ok();
+        }
     }
 
     pub fn command(&self, level: Level, temp: &Path) -> Command {

@@ -60,6 +60,7 @@ impl Launch {
         confined: &dyn Confined,
         proposals: &Proposals,
     ) -> Result<(), AgentError> {
+        self.make_state_folders();
         let mut command = self.command(turn.level(), confined.temp());
         command.env.push(proposals.variable());
         let Child { stdin, stdout, stderr, mut process } = confined.spawn(command)?;
@@ -163,6 +164,12 @@ fn describe(error: &agent_client_protocol::Error) -> String {
 /// A crash ends in a stack trace, and the cause stands above it.
 fn telling_line(output: &str) -> Option<&str> {
     let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let names_error = |line: &&str| line.to_lowercase().contains("error:");
+    let names_error = |line: &&str| {
+        // Node and Bun start the line of an OS error with its code, such as "EROFS:".
+        let is_code =
+            |word: &str| word.starts_with('E') && word.bytes().all(|c| c.is_ascii_uppercase());
+        line.to_lowercase().contains("error:")
+            || line.split_once(':').is_some_and(|(word, _)| is_code(word))
+    };
     lines.clone().rfind(names_error).or_else(|| lines.next_back())
 }

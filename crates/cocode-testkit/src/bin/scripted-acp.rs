@@ -124,7 +124,7 @@ impl Agent {
         }
         self.folder = params["cwd"].as_str().expect("a session has a folder").into();
         self.state.insert("opened".into(), method.into());
-        self.state.insert("mcp".into(), params["mcpServers"].clone());
+        self.state.insert("mcp".into(), params.get("mcpServers").cloned().unwrap_or(json!([])));
         let values =
             |id: &str| json!([{id: "plain", "name": "Usual"}, {id: "fancy", "name": "Best"}]);
         let option = |kind: &str| {
