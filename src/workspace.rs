@@ -50,7 +50,7 @@ impl Workspace {
     pub fn connect(&self) -> Result<Client, Failure> {
         self.check_can_hold_tasks().map_err(|error| error.to_string())?;
         Client::connect(&self.root, || {
-            let mut serve = Command::new(std::env::current_exe()?);
+            let mut serve = Command::new(cocode_sandbox::own_program()?);
             // It must not keep a folder in use that the user may want to remove.
             serve
                 .args(["engine", "serve"])

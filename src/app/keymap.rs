@@ -191,3 +191,21 @@ impl Keymap {
         contexts.iter().filter_map(|context| self.contexts.get(*context)).flatten()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_mangled_keymap_crashes_the_reader() {
+        let default = include_str!("../../keymaps/default.toml");
+        let sample: String = default
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .take(12)
+            .flat_map(|line| [line, "\n"])
+            .collect();
+        cocode_testkit::fuzz::texts(&sample, 2000)
+            .for_each(|text| drop(Keymap::default().add(&text)));
+    }
+}

@@ -202,4 +202,16 @@ mod tests {
             assert!(error.starts_with(start) && error.ends_with(end), "{error}");
         }
     }
+
+    #[test]
+    fn a_mangled_file_is_read_or_refused_by_name() {
+        let sample = format!(
+            "{LOCAL}[limits]\nidle = '5m' # 한\ntasks = 2\n[sandbox]\nallowed_hosts = ['a.test']\n"
+        );
+        for text in cocode_testkit::fuzz::texts(&sample, 2000) {
+            if let Err(error) = read(&[&text]) {
+                assert!(format!("{error:#}").contains("0.toml"), "{error:#} for {text:?}");
+            }
+        }
+    }
 }

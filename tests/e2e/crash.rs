@@ -9,10 +9,7 @@ use crate::project;
 /// Runs a task command on a new engine that dies at its nth crash point. `false` if it got past.
 fn crashes(project: &mut Project, point: u32, arguments: &[&str]) -> bool {
     project.cocode(&["engine", "stop"]);
-    let mut start = project.command(project.binary());
-    start.args(["engine", "serve"]).arg(&project.root).env("COCODE_CRASH_AT", point.to_string());
-    let mut engine = start.stdout(std::process::Stdio::null()).spawn().unwrap();
-    eventually(|| project.engine_pid());
+    let mut engine = project.start_engine(&format!("export COCODE_CRASH_AT={point}"));
     project.try_task(arguments);
     project.cocode(&["engine", "stop"]);
     !engine.wait().unwrap().success()

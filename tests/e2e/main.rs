@@ -8,6 +8,8 @@ mod confinement;
 mod contracts;
 mod crash;
 mod delegating;
+#[cfg(target_os = "linux")]
+mod faults;
 mod gate;
 mod history;
 mod mixed_edits;
@@ -26,4 +28,9 @@ fn project() -> Project {
 /// Lines `line 1` to `line count`.
 fn numbered_lines(count: usize) -> String {
     (1..=count).map(|number| format!("line {number}\n")).collect()
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "no {part:?} in:\n{text}");
 }

@@ -37,5 +37,5 @@ use {windows as process, windows as wall};
 
 pub use choice::{Description, describe};
 pub use policy::find_outside;
-pub use process::helper_main;
+pub use process::{helper_main, own_program};
 pub use sandbox::launcher;

@@ -93,3 +93,7 @@ impl Room {
         match *self {}
     }
 }
+
+pub fn own_program() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}

@@ -3,6 +3,7 @@
 pub mod acp;
 pub mod dart;
 pub mod echo;
+pub mod fuzz;
 pub mod model;
 pub mod namespace;
 pub mod project;

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -166,6 +167,17 @@ impl Project {
     #[track_caller]
     pub fn task_when(&self, id: &str, wanted: impl Fn(&Value) -> bool) -> Value {
         eventually(|| Some(self.task(&["show", id])).filter(&wanted))
+    }
+
+    /// Starts the engine as a child, after a shell line that may set its variables or limits.
+    pub fn start_engine(&self, set_up: &str) -> Child {
+        let mut shell = self.command("sh");
+        shell.args(["-ec", &format!("{set_up}\nexec \"$0\" engine serve \"$1\"")]);
+        let engine = shell.args([&self.binary, &self.root]).stdout(Stdio::piped()).spawn();
+        let mut engine = engine.expect("a shell starts");
+        let said = BufReader::new(engine.stdout.take().expect("it is piped")).lines().next();
+        assert_eq!(said.and_then(Result::ok).as_deref(), Some(""), "the engine did not start");
+        engine
     }
 
     pub fn engine_pid(&self) -> Option<u64> {

@@ -120,10 +120,14 @@ fn notes(diff: &FileDiff) -> Vec<String> {
     let is_link = [old, new].into_iter().flatten().any(|it| it.entry.kind == Kind::Symlink);
     let is_text = !diff.is_binary() && !is_link && size(new) > 0;
     let modes = old.zip(new).map(|(old, new)| (old.entry.mode, new.entry.mode));
+    let too_large = [old, new].into_iter().flatten().any(|it| it.too_large);
     let notes = [
-        diff.is_binary().then(|| format!("Binary: {} bytes before, {} now", size(old), size(new))),
+        diff.is_binary().then(|| match too_large {
+            true => "Too large to compare".into(),
+            false => format!("Binary: {} bytes before, {} now", size(old), size(new)),
+        }),
         is_link.then(|| "A symbolic link".into()),
-        (size(old) + size(new) == 0).then(|| "An empty file".into()),
+        (size(old) + size(new) == 0 && !too_large).then(|| "An empty file".into()),
         modes
             .filter(|(old, new)| old != new && !is_link)
             .map(|(old, new)| format!("Mode {old:o} → {new:o}")),

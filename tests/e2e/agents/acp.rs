@@ -163,6 +163,22 @@ fn a_turn_that_ends_badly_fails_the_task_with_the_cause() {
 }
 
 #[test]
+fn what_cocode_does_not_know_is_refused_or_skipped_and_the_turn_goes_on() {
+    let project = with_agent(&[], "");
+    let update = json!({"sessionId": "s1", "update": {"sessionUpdate": "from_the_future"}});
+    let update = json!({"jsonrpc": "2.0", "method": "session/update", "params": update});
+    run(
+        &project,
+        &format!(
+            "raw {update}\nraw {{ a: 'stray console.log' }}\nraw {{\"level\": \"info\"}}\n\
+             call terminal/create\ncall _vendor/extra\ncall fs/read_text_file"
+        ),
+    );
+    let code = |line: &String| serde_json::from_str::<Value>(line).unwrap()["code"].clone();
+    assert_eq!(said(&project).iter().map(code).collect::<Vec<_>>(), [-32601, -32601, -32602]);
+}
+
+#[test]
 fn stopping_ends_an_agent_that_waits() {
     let project = with_agent(&[], "");
     project.task(&["run", "write a.txt a\nwait", "--detach"]);

@@ -11,6 +11,8 @@ use cocode_testkit::model::{Api, ModelServer, Reply};
 use cocode_testkit::project::Project;
 use serde_json::Value;
 
+use crate::assert_has;
+
 const PROMPT: &str = "Do the work";
 
 /// A workspace whose built-in agent follows a script.
@@ -57,9 +59,4 @@ fn logged(project: &Project, kind: &str) -> Vec<String> {
 /// All that cocode keeps of the workspace's tasks as text.
 fn journals(project: &Project) -> String {
     project.shell("find .cocode -name '*.jsonl' -exec cat {} +")
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "no {part:?} in:\n{text}");
 }

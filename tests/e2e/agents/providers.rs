@@ -64,7 +64,7 @@ fn a_busy_or_broken_provider_is_asked_again_and_no_tool_runs_twice() {
         let agent = Scripted::new(
             api,
             [
-                Reply::error(429, "Slow down").header("retry-after", "0"),
+                Reply::error(429, "Slow down").header("retry-after", "0.01"),
                 Reply::error(529, "Overloaded").header("retry-after-ms", "10"),
                 Reply::read("missing.txt"),
                 append().then_error_event(),

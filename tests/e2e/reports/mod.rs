@@ -16,6 +16,8 @@ use cocode_testkit::model::{Api, ModelServer};
 use cocode_testkit::project::Project;
 use serde_json::Value;
 
+use crate::assert_has;
+
 /// A workspace whose only agent, `openai`, follows the server's scripts.
 fn with_agent() -> (Project, ModelServer) {
     let (mut project, model) = (crate::project(), ModelServer::start([]));
@@ -36,11 +38,6 @@ fn text(project: &Project, arguments: &[&str]) -> String {
 /// One field of each item of a list.
 fn column(list: &Value, field: &str) -> Value {
     list.as_array().expect("a list").iter().map(|item| item[field].clone()).collect()
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "no {part:?} in:\n{text}");
 }
 
 fn journal(id: u32) -> String {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use cocode_core::ports::{Command, Grants, Level};
 use cocode_core::settings::{AgentSettings, Environment};
 
-use super::presets::{self, Preset};
+use super::presets::{self, Preset, State};
 use crate::secrets::Secrets;
 
 pub struct Launch {
@@ -17,7 +17,7 @@ pub struct Launch {
     /// The user's variables that this agent gets, with those of its settings on top.
     env: Environment,
     grants: Grants,
-    state_folders: Vec<PathBuf>,
+    states: Vec<(State, PathBuf)>,
 }
 
 impl Launch {
@@ -51,31 +51,20 @@ impl Launch {
             writable: settings.state_dirs.iter().map(|path| expand_home(path, user)).collect(),
             readable: preset.readable.iter().filter_map(in_home).collect(),
         };
-        let mut state_folders = Vec::new();
+        let mut states = Vec::new();
         for state in &preset.state {
             if let Some(folder) = state.path(&whole) {
                 let inside = |name| folder.join(name).components().collect::<PathBuf>();
                 grants.readable.extend(state.read_only.iter().map(inside));
                 grants.writable.push(folder.clone());
-                state_folders.push(folder);
+                states.push((state.clone(), folder));
             }
         }
-        Ok(Self {
-            name: name.to_owned(),
-            settings,
-            preset,
-            env: Environment(env),
-            grants,
-            state_folders,
-        })
+        Ok(Self { name: name.to_owned(), settings, preset, env: Environment(env), grants, states })
     }
 
-    /// An agent makes its folders at its first start, and could not make one that is read-only.
-    pub fn make_state_folders(&self) {
-        for folder in &self.state_folders {
-            // If it is needed, the agent says so.
-            std::fs::create_dir_all(folder).ok();
-        }
+    pub fn prepare_state(&self) {
+        self.states.iter().for_each(|(state, folder)| state.prepare(folder));
     }
 
     pub fn command(&self, level: Level, temp: &Path) -> Command {

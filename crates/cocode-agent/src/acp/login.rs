@@ -60,7 +60,12 @@ pub async fn login(
     let agent = command(program, args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
     let mut agent = agent.map_err(|why| failed(format!("cannot run {program}: {why}")))?;
     let (stdin, stdout) = agent.stdin.take().zip(agent.stdout.take()).expect("both are piped");
-    let transport = transport::lines(stdin, stdout, |noise| drop(io::stderr().write_all(noise)));
+    let transport = transport::lines(
+        stdin,
+        stdout,
+        |noise| drop(io::stderr().write_all(noise)),
+        Default::default(),
+    );
     let chosen = Client.v1().connect_with(transport, async |connection| {
         let capabilities = ClientCapabilities::new()
             .auth(AuthCapabilities::new().terminal(true))

@@ -60,7 +60,7 @@ impl Launch {
         confined: &dyn Confined,
         proposals: &Proposals,
     ) -> Result<(), AgentError> {
-        self.make_state_folders();
+        self.prepare_state();
         let mut command = self.command(turn.level(), confined.temp());
         command.env.push(proposals.variable());
         let Child { stdin, stdout, stderr, mut process } = confined.spawn(command)?;
@@ -78,8 +78,11 @@ impl Launch {
         let mut exit = pin!(maybe_done(async { tokio::join!(process.wait(), errors).0 }));
 
         let updates = Updates::new(turn.clone(), secrets.clone());
+        let pending = Arc::new(tokio::sync::Semaphore::new(requests::MOST_PENDING));
         let shown = turn.clone();
-        let transport = transport::lines(stdin, stdout, move |noise| shown.output(noise));
+        let flow = Arc::<Mutex<transport::Flow>>::default();
+        let transport =
+            transport::lines(stdin, stdout, move |noise| shown.output(noise), flow.clone());
         let conversation = Client
             .v1()
             .on_receive_notification(
@@ -93,21 +96,21 @@ impl Launch {
                 async |request, responder, connection| {
                     let question = updates.question(&request);
                     let answer = requests::permission(request, question, turn.clone());
-                    requests::answer_later(&connection, responder, answer)
+                    requests::answer_later(&connection, &pending, responder, answer)
                 },
                 on_receive_request!(),
             )
             .on_receive_request(
                 async |request, responder, connection| {
                     let answer = requests::read(request, turn.clone());
-                    requests::answer_later(&connection, responder, answer)
+                    requests::answer_later(&connection, &pending, responder, answer)
                 },
                 on_receive_request!(),
             )
             .on_receive_request(
                 async |request, responder, connection| {
                     let answer = requests::write(request, turn.clone());
-                    requests::answer_later(&connection, responder, answer)
+                    requests::answer_later(&connection, &pending, responder, answer)
                 },
                 on_receive_request!(),
             )
@@ -139,11 +142,15 @@ impl Launch {
                 AgentError::Failed(logged(format!("{name}: {}", describe(&error))))
             }
             Failure::Closed(error) => {
+                if let Some(fault) = flow.lock().fault {
+                    return AgentError::Failed(format!("{name} {fault}"));
+                }
                 let how = match exit.take_output() {
                     Some(Ok(status)) => child::ending(status),
                     _ => format!("closed its connection ({})", describe(&error)),
                 };
                 let words = secrets.hide(&text::plain(&last_words.lock()));
+                let words = anstream::adapter::strip_str(&words).to_string();
                 let said = telling_line(&words).map(|line| format!(": {line}")).unwrap_or_default();
                 AgentError::Unresponsive(logged(format!("{name} {how}{said}")))
             }

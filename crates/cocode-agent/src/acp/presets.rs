@@ -1,4 +1,6 @@
 use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -36,6 +38,8 @@ pub struct State {
     folder: PathBuf,
     /// Hooks, settings and instructions, which take effect when the user runs the agent unconfined.
     pub read_only: Vec<PathBuf>,
+    /// Files that the agent makes at its first start, with their content.
+    made: BTreeMap<PathBuf, String>,
 }
 
 static PRESETS: LazyLock<Vec<Preset>> = LazyLock::new(|| {
@@ -55,6 +59,15 @@ impl Preset {
 }
 
 impl State {
+    /// Makes what the agent could not make in a read-only place. If that fails, the agent says so.
+    pub fn prepare(&self, folder: &Path) {
+        fs::create_dir_all(folder).ok();
+        for (name, content) in &self.made {
+            let file = fs::File::create_new(folder.join(name));
+            file.and_then(|mut file| file.write_all(content.as_bytes())).ok();
+        }
+    }
+
     pub fn path(&self, env: &Environment) -> Option<PathBuf> {
         let named = self.variable.as_ref().and_then(|name| env.get(name)).map(PathBuf::from);
         let base = named.or_else(|| Some(env.home()?.join(&self.in_home)))?;

@@ -11,17 +11,29 @@ use agent_client_protocol::v1::schema::{
 use agent_client_protocol::{Agent, Error, ErrorCode, JsonRpcResponse, Responder, Result, V1};
 use cocode_core::ports::{GateError, Level, Turn};
 use futures_util::FutureExt;
+use tokio::sync::Semaphore;
 
 use crate::place::{Place, blocking};
 use crate::tools;
 
+/// How many of an agent's requests may wait for their answers at once.
+pub const MOST_PENDING: usize = 256;
+
 /// A handler holds up every later message, and an answer may wait for a lock or a person.
 pub fn answer_later<T: JsonRpcResponse>(
     connection: &ConnectionTo<Agent>,
+    pending: &Arc<Semaphore>,
     responder: Responder<T, V1>,
     answer: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<()> {
-    connection.spawn(async move { responder.respond_with_result(answer.await) })
+    let Ok(place) = pending.clone().try_acquire_owned() else {
+        let why = format!("over {MOST_PENDING} requests await an answer; send fewer at once");
+        return responder.respond_with_result(Err(Error::new(ErrorCode::INTERNAL_ERROR, why)));
+    };
+    connection.spawn(async move {
+        let _place = place;
+        responder.respond_with_result(answer.await)
+    })
 }
 
 pub async fn permission(
@@ -34,8 +46,10 @@ pub async fn permission(
     let kinds: &[_] = match turn.level() {
         _ if turn.cancelled().now_or_never().is_some() => &[],
         Level::Gated | Level::Leased => &[AllowOnce, AllowAlways],
-        Level::Open if turn.ask(&question).await => &[AllowOnce, AllowAlways],
-        Level::Open => &[RejectOnce],
+        Level::Open => tokio::select! {
+            () = turn.cancelled() => &[],
+            allowed = turn.ask(&question) => if allowed { &[AllowOnce, AllowAlways] } else { &[RejectOnce] },
+        },
     };
     let option = kinds.iter().find_map(|kind| request.options.iter().find(|o| o.kind == *kind));
     Ok(RequestPermissionResponse::new(option.map_or(

@@ -16,6 +16,9 @@ use tokio::sync::SetOnce;
 use crate::secrets::Secrets;
 use crate::text;
 
+/// Past this many calls, one that is only announced counts against the turn's limit too.
+const MOST_DRAFTS: usize = 10_000;
+
 pub struct Updates {
     turn: Arc<dyn Turn>,
     secrets: Secrets,
@@ -113,12 +116,18 @@ impl Updates {
         let status = fields.status.unwrap_or_default();
         // A call is announced while the model still writes its input, with a stand-in title.
         let input = fields.raw_input.as_ref().and_then(Value::as_object);
-        let is_draft =
-            status == ToolCallStatus::Pending && input.is_some_and(|input| input.is_empty());
+        let is_draft = status == ToolCallStatus::Pending
+            && input.is_some_and(|input| input.keys().all(|key| key == "cwd"))
+            && self.state.lock().calls.len() < MOST_DRAFTS;
         if !call.logged && !is_draft {
             call.logged = true;
             self.flush();
-            match self.turn.tool(&text::summary(&self.secrets.hide(&call.title))) {
+            // Some agents give only the tool's name.
+            let file =
+                fields.locations.iter().flatten().next().filter(|_| !call.title.contains(' '));
+            let file = file.map(|file| file.path.display().to_string()).unwrap_or_default();
+            let summary = self.secrets.hide(&format!("{} {file}", call.title));
+            match self.turn.tool(&text::summary(&summary)) {
                 Ok(working) => call.running = Some(working),
                 Err(error) => drop(self.over_limit.set(error)),
             }

@@ -90,17 +90,21 @@ impl Reader for Blocks {
             }
             "content_block_delta" => {
                 let block = self.by_index.entry(index).or_default();
-                for field in ["text", "thinking", "signature", "partial_json"] {
+                for field in ["text", "thinking", "partial_json"] {
                     if let Some(more) = delta[field].as_str() {
                         append(block, field, more);
                     }
                 }
+                // It comes whole, and a later one takes its place.
+                block.extend(delta.get("signature").map(|new| ("signature".into(), new.clone())));
                 return string(&delta["text"]);
             }
             "message_delta" => {
                 self.count(&event["usage"]);
                 let stop = delta["stop_reason"].as_str().map(|reason| match reason {
-                    "max_tokens" | "model_context_window_exceeded" => Stop::TokenLimit,
+                    "max_tokens" | "model_context_window_exceeded" | "pause_turn" => {
+                        Stop::TokenLimit
+                    }
                     "refusal" => Stop::Refusal,
                     _ => Stop::Done,
                 });

@@ -1,6 +1,6 @@
 //! Sorts a provider's errors by what should follow.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
 use serde_json::Value;
@@ -40,6 +40,15 @@ impl Failure {
         let seconds = |name, scale: f64| {
             Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * scale).ok()
         };
+        let until_date = || {
+            httpdate::parse_http_date(header("retry-after")?)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .ok()
+        };
+        let asked = seconds("retry-after-ms", 0.001).or(seconds("retry-after", 1.0));
+        let retry_after = asked.or_else(until_date).filter(|pause| !pause.is_zero());
+        let should_retry = header("x-should-retry").and_then(|answer| answer.parse().ok());
         let json = serde_json::from_str(body).unwrap_or_default();
         let why = format!("answered {status}: {}", message(&json).unwrap_or(body.trim()));
         match status {
@@ -52,10 +61,9 @@ impl Failure {
             429 if body.contains("insufficient_quota") => Self::Denied(why),
             404 => Self::Rejected(format!("{why}; check `model` and `base_url`")),
             _ if status == 413 || status != 429 && is_too_long(body) => Self::TooLong,
-            408 | 409 | 429 | 500.. if header("x-should-retry") != Some("false") => Self::Busy {
-                why,
-                retry_after: seconds("retry-after-ms", 0.001).or(seconds("retry-after", 1.0)),
-            },
+            _ if should_retry.unwrap_or(matches!(status, 408 | 409 | 429 | 500..)) => {
+                Self::Busy { why, retry_after }
+            }
             _ => Self::Rejected(why),
         }
     }
@@ -96,7 +104,7 @@ fn is_too_long(text: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn failure(status: u16, retry_after: &'static str, body: &str) -> Failure {
+    fn failure(status: u16, retry_after: &str, body: &str) -> Failure {
         let mut headers = HeaderMap::new();
         headers.insert("retry-after", retry_after.parse().unwrap());
         Failure::of_status(status, &headers, body, "check the key")
@@ -104,12 +112,28 @@ mod tests {
 
     #[test]
     fn a_retry_after_that_is_no_time_falls_back_to_the_usual_pause() {
-        let cases = [("2", Some(2)), ("-1", None), ("NaN", None), ("1e99", None), ("soon", None)];
+        let cases = [
+            ("2", Some(2)),
+            ("0", None),
+            ("-1", None),
+            ("NaN", None),
+            ("1e99", None),
+            ("soon", None),
+        ];
         for (header, seconds) in cases {
             let retry_after = seconds.map(Duration::from_secs);
             let expected = Failure::Busy { why: "answered 429: slow".into(), retry_after };
             assert_eq!(failure(429, header, r#"{"error": "slow"}"#), expected);
         }
+    }
+
+    #[test]
+    fn a_retry_after_may_be_a_date() {
+        let date = httpdate::fmt_http_date(SystemTime::now() + Duration::from_hours(1));
+        let Failure::Busy { retry_after: Some(pause), .. } = failure(503, &date, "") else {
+            panic!("no pause");
+        };
+        assert!((3000..=3600).contains(&pause.as_secs()));
     }
 
     #[test]

@@ -222,3 +222,42 @@ fn append(object: &mut serde_json::Map<String, Value>, field: &str, more: &str) 
 fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One event a line, in both dialects.
+    const EVENTS: &str = r#"{"type":"message_start","message":{"usage":{"input_tokens":5}}}
+{"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
+{"type":"content_block_delta","index":0,"delta":{"thinking":"so","signature":"sig"}}
+{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"1","name":"a"}}
+{"type":"content_block_delta","index":1,"delta":{"partial_json":"{}"}}
+{"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"output_tokens":7}}
+{"choices":[{"delta":{"content":"hi","reasoning_details":[{"type":"reasoning.text","text":"so"}]}}]}
+{"choices":[{"delta":{"tool_calls":[{"index":0,"id":"1","function":{"name":"a","arguments":"{"}}]}}]}
+{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"}"}}]}}]}
+{"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":5,"completion_tokens":7}}"#;
+
+    #[test]
+    fn a_mangled_stream_still_gives_a_conversation_that_can_be_sent_back() {
+        for stream in cocode_testkit::fuzz::texts(EVENTS, 2000) {
+            for vendor in &VENDORS {
+                let dialect = (vendor.dialect)("model".into(), None, 1000);
+                let mut reader = dialect.reader();
+                for event in stream.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+                    reader.read(&event);
+                }
+                let reply = reader.finish(true).unwrap();
+                reply.total_tokens();
+                let is_sent = reply.wire.is_some();
+                assert!(is_sent || reply.calls.is_empty(), "{stream}");
+                let messages = &[Message::User("hi".into()), Message::Assistant(reply)];
+                let tools = &[ToolSpec { name: "a", description: "", schema: Value::Null }];
+                let body = dialect.body(&Question { system: "", tools, messages, aloud: true });
+                let last = body["messages"].as_array().unwrap().last().unwrap();
+                assert_eq!(last["role"] == "assistant", is_sent, "{stream}");
+            }
+        }
+    }
+}

@@ -128,6 +128,17 @@ mod tests {
         assert!(overwrite(b"\xc7\xd1 a", "\u{fffd}\u{fffd} b").is_err());
     }
 
+    #[test]
+    fn an_edit_of_any_bytes_that_changes_no_text_changes_no_byte() {
+        let mut dice = cocode_testkit::fuzz::Dice(1);
+        for _ in 0..5000 {
+            let file = dice.mutate("\u{feff}a 한\r\n\tb\r\r\n글 c\n".as_bytes());
+            let old = String::from_utf8_lossy(&dice.mutate(b"\tb\r\n")).into_owned();
+            assert!(replace(&file, &old, &old, true).ok().is_none_or(|same| same == file));
+            replace(&file, &old, "새\n", true).ok();
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: proptest::test_runner::RngSeed::Fixed(1),

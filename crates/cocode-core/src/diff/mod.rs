@@ -19,10 +19,16 @@ use crate::path::WsPath;
 use crate::rollback::{Contents, unwind};
 use crate::task::Task;
 
+/// Comparing takes far more memory for a line than the line itself.
+const MAX_LINES: usize = 1_000_000;
+
 #[derive(Clone, Debug)]
 pub struct Version {
     pub entry: Entry,
+    /// Empty if it is too large.
     pub bytes: Vec<u8>,
+    /// It is over [`MAX_IN_MEMORY`](crate::history::MAX_IN_MEMORY), and counts as binary.
+    pub too_large: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -73,11 +79,15 @@ pub fn net_where(
 }
 
 fn load(side: Option<Entry>, contents: &dyn Contents) -> io::Result<Option<Version>> {
-    side.map(|entry| contents.load(entry.hash).map(|bytes| Version { entry, bytes })).transpose()
+    let Some(entry) = side else { return Ok(None) };
+    let bytes = contents.load_if_small(entry.hash)?;
+    Ok(Some(Version { entry, too_large: bytes.is_none(), bytes: bytes.unwrap_or_default() }))
 }
 
+/// Whether it is not compared line by line.
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    bytes.contains(&0)
+    let mut line_ends = bytes.iter().filter(|byte| **byte == b'\n');
+    bytes.contains(&0) || bytes.len() > MAX_LINES && line_ends.nth(MAX_LINES).is_some()
 }
 
 impl FileDiff {
@@ -105,7 +115,7 @@ impl FileDiff {
     }
 
     pub fn is_binary(&self) -> bool {
-        is_binary(content(&self.old)) || is_binary(content(&self.new))
+        self.old.iter().chain(&self.new).any(|side| side.too_large || is_binary(&side.bytes))
     }
 
     /// With three lines of context. None for a binary file.

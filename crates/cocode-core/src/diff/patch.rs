@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{FileDiff, Side, Version, content, hunks, is_binary};
-use crate::entry::Kind;
+use crate::entry::{Hash, Kind};
 use crate::path::{WsPath, raw_bytes};
 
 pub fn patch(files: &[FileDiff]) -> io::Result<Vec<u8>> {
@@ -40,7 +40,9 @@ fn write_section(
 ) -> io::Result<()> {
     let (before, after) = (content(old), content(new));
     let modes = (old.as_ref().map(git_mode), new.as_ref().map(git_mode));
-    if before == after && modes.0 == modes.1 {
+    let hash = |side: &Option<Version>| side.as_ref().map_or(Hash::of(b""), |side| side.entry.hash);
+    let same_content = hash(old) == hash(new);
+    if same_content && modes.0 == modes.1 {
         // Only permission bits that git does not track have changed.
         return Ok(());
     }
@@ -52,8 +54,12 @@ fn write_section(
         (Some(old), Some(new)) if old != new => writeln!(out, "old mode {old}\nnew mode {new}")?,
         _ => {}
     }
-    if before == after {
+    if same_content {
         return Ok(());
+    }
+    if old.iter().chain(new).any(|side| side.too_large) {
+        // git's own words for a change that a patch does not carry; `git apply` refuses it.
+        return writeln!(out, "index 0000000..0000000\nBinary files {a} and {b} differ");
     }
     if is_binary(before) || is_binary(after) {
         writeln!(out, "index {}..{}\nGIT binary patch", git_id(old), git_id(new))?;

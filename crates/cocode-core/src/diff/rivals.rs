@@ -1,11 +1,11 @@
 //! The other side of a conflict: what was done to a task's file by anyone but the task.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::{FileDiff, Version, load};
 use crate::entry::{Entry, same_content};
-use crate::history::Blobs;
+use crate::history::{Blobs, MAX_IN_MEMORY};
 use crate::path::WsPath;
 use crate::task::Task;
 use crate::tree::Tree;
@@ -31,12 +31,14 @@ pub fn by_others(
     };
     let mut bytes = Vec::new();
     let read = |content: &mut dyn io::Read| {
-        content.read_to_end(&mut bytes)?;
-        Ok(crate::entry::Hash::of(&bytes))
+        content.take(MAX_IN_MEMORY as u64 + 1).read_to_end(&mut bytes)?;
+        crate::entry::copy_hashing(&mut bytes.as_slice().chain(content), &mut io::sink())
     };
     let now = Tree::open(root)?.opened(path)?.map(|file| file.entry_by(read)).transpose()?;
     if !same_content(expected, now) {
-        let now = now.map(|entry| Version { entry, bytes });
+        let too_large = bytes.len() > MAX_IN_MEMORY;
+        let bytes = if too_large { Vec::new() } else { bytes };
+        let now = now.map(|entry| Version { entry, bytes, too_large });
         diffs.push(FileDiff::between(path, load(expected, blobs)?, now));
     }
     Ok(diffs)

@@ -35,6 +35,10 @@ pub(super) fn socket_name(root: &Path) -> io::Result<Name<'static>> {
     os::socket_name(&Hash::of(&key).to_string()[..24])
 }
 
+fn numbers(version: &str) -> Vec<u32> {
+    version.split(['.', '+']).map_while(|part| part.parse().ok()).collect()
+}
+
 fn disconnected(error: impl ToString) -> Failure {
     Failure::Disconnected(error.to_string())
 }
@@ -62,6 +66,14 @@ impl Client {
         for _ in 0..4 {
             match Self::greet(root) {
                 Some(client) if client.engine.version == VERSION => return Ok(client),
+                // Two windows of different versions would otherwise end each other's engine.
+                Some(client) if numbers(&client.engine.version) > numbers(VERSION) => {
+                    return Err(Failure::Refused(format!(
+                        "the engine here is of a newer cocode, {}; start cocode again, or end \
+                         that engine with `cocode engine stop`",
+                        client.engine.version
+                    )));
+                }
                 Some(client) => {
                     let other = client.engine.version.clone();
                     if !client.quit(false)? {

@@ -35,7 +35,11 @@ impl Engine {
         let mut ledger = self.ledger.lock();
         ledger.wake.clone().wait_while(&mut ledger, |ledger| ledger.is_winding_down(id));
         let ledger = &mut *ledger;
-        let task = ledger.history.find(id)?;
+        ledger.history.find(id)?;
+        if matches!(command, Command::Approve { .. } | Command::Rollback(..) | Command::Redo(_)) {
+            ledger.mend(id)?;
+        }
+        let task = ledger.history.task(id);
         let (status, backend) = (task.status, task.spec.backend.clone());
         let refuse = |only: &str| {
             Err(Failure::Refused(format!(

@@ -165,9 +165,9 @@ impl Ledger {
 
     /// Ends a live task even if the disk is full. Recovery would then call it interrupted.
     pub(super) fn halt(&mut self, id: TaskId, status: Status, reason: Option<String>) {
-        if self.set_status(id, status, reason.clone()).is_err() {
-            self.history.assume(id, Event::Status { status, reason });
-        }
+        self.end_message(id).ok();
+        self.touch(id);
+        self.history.conclude(id, Event::Status { status, reason });
         if let Some(live) = self.runs.get(&id) {
             live.run.cancel.cancel();
         }
@@ -177,6 +177,15 @@ impl Ledger {
         if self.history.task(id).status.is_live() {
             self.halt(id, Status::Failed, Some(reason));
         }
+    }
+
+    /// Completes what an earlier fault left out of a task's history, as an undo rests on all of it.
+    pub(super) fn mend(&mut self, id: TaskId) -> io::Result<()> {
+        if self.lease.is_none() {
+            Lease::recover(&mut self.history, &self.cache)?;
+        }
+        self.touch(id);
+        self.history.recover(id)
     }
 
     pub(super) fn is_unsaved(&self, path: &WsPath) -> bool {

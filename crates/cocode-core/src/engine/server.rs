@@ -17,8 +17,10 @@ use tokio_util::sync::CancellationToken;
 use super::client::{Client, socket_name};
 use super::{Engine, Failure, Greeting, Ledger, Request, VERSION, blocking};
 use crate::os;
+use crate::path::STATE_DIR;
 use crate::ports::Wiring;
 use crate::task::Status;
+use crate::tree::naming;
 
 /// Long enough for the next command of a script to find the engine warm.
 const LINGER: Duration = Duration::from_secs(3);
@@ -89,7 +91,8 @@ fn stop_all(ledger: &mut Ledger) -> bool {
 
 /// `None` if another engine serves the workspace.
 fn take_lock(root: &Path, state: &Dir) -> io::Result<Option<std::fs::File>> {
-    let lock = state.open_with(LOCK_FILE, OpenOptions::new().write(true).create(true))?.into_std();
+    let lock = state.open_with(LOCK_FILE, OpenOptions::new().write(true).create(true));
+    let lock = lock.map_err(naming(format!("{STATE_DIR}/{LOCK_FILE}")))?.into_std();
     let deadline = Instant::now() + HANDOVER;
     loop {
         match lock.try_lock() {

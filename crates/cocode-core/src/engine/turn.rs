@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -28,12 +28,14 @@ const GRACE: Duration = Duration::from_millis(200);
 /// A message is journalled in pieces of about this size, and a turn's words end at the total.
 const MAX_MESSAGE: usize = 64 << 10;
 const MAX_SAID: usize = 32 << 20;
+/// What a line of the log costs beside its text.
+const LINE_COST: usize = 256;
 const MAX_SUMMARY: usize = 500;
 
 struct TurnHandle {
     run: Arc<Run>,
     tool_calls: AtomicU32,
-    said: AtomicU32,
+    said: AtomicUsize,
     /// Questions are put one at a time.
     asking: tokio::sync::Mutex<()>,
 }
@@ -88,6 +90,16 @@ impl TurnHandle {
         ledger.fail(self.run.id, why.clone());
         AgentError::Failed(why)
     }
+
+    /// Whether the turn may say this much more. If not, the task fails.
+    fn may_say(&self, ledger: &mut Ledger, length: usize) -> bool {
+        let fits = self.said.fetch_add(length, Ordering::Relaxed) + length < MAX_SAID;
+        if !fits {
+            let why = format!("the agent said over {} MiB in one turn", MAX_SAID >> 20);
+            ledger.fail(self.run.id, why);
+        }
+        fits
+    }
 }
 
 #[async_trait]
@@ -122,12 +134,7 @@ impl Turn for TurnHandle {
 
     fn say(&self, text: &str) {
         let (mut ledger, mut full) = (self.ledger(), false);
-        let length = text.len().min(MAX_SAID);
-        if self.said.fetch_add(length as u32, Ordering::Relaxed) as usize + length >= MAX_SAID {
-            self.exceeded(
-                &mut ledger,
-                format!("the agent said over {} MiB in one turn", MAX_SAID >> 20),
-            );
+        if !self.may_say(&mut ledger, text.len()) {
             return;
         }
         ledger.show(&self.run, |activity| {
@@ -140,7 +147,10 @@ impl Turn for TurnHandle {
     }
 
     fn notice(&self, text: &str) {
-        self.ledger().log(self.run.id, LogEntry::Notice(text.to_owned())).ok();
+        let mut ledger = self.ledger();
+        if self.may_say(&mut ledger, text.len() + LINE_COST) {
+            ledger.log(self.run.id, LogEntry::Notice(text.to_owned())).ok();
+        }
     }
 
     fn output(&self, bytes: &[u8]) {

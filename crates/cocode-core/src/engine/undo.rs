@@ -114,6 +114,9 @@ impl Ledger {
             StepError::Changed(path) => {
                 Failure::Conflict(vec![Conflict { path, cause: Cause::Changed, task: None }])
             }
+            StepError::Io(error) if self.history.task(id).open_step.is_some() => Failure::Refused(
+                format!("it is half done, and is taken back when you try again: {error}"),
+            ),
             StepError::Io(error) => Failure::Refused(format!("nothing was changed: {error}")),
         })?;
         self.touch_checked(|path| paths.contains(path));

@@ -9,10 +9,13 @@ use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 
 use crate::entry::{Hash, copy_hashing};
 use crate::path::STATE_DIR;
+use crate::tree::naming;
 
 const FOLDER: &str = "history/blobs";
 /// Content up to this size is hashed first, and not written if it is already stored.
 const SMALL: u64 = 1 << 20;
+/// Larger content is stored and restored as a stream, but is neither compared nor merged.
+pub const MAX_IN_MEMORY: usize = 64 << 20;
 
 pub struct Blobs {
     pub(super) folder: Dir,
@@ -65,7 +68,9 @@ impl Blobs {
             }
             Ok(hash)
         });
-        stored.inspect_err(|_| drop(temp.remove_file(&name)))
+        stored
+            .inspect_err(|_| drop(temp.remove_file(&name)))
+            .map_err(naming("cannot keep a copy in history"))
     }
 
     /// Fails, after writing, unless the content has this hash.
@@ -78,13 +83,31 @@ impl Blobs {
         match copy_hashing(&mut decompress(stored.ok_or_else(|| unusable("missing"))?), into) {
             Ok(found) if found == hash => Ok(()),
             Err(error) if error.raw_os_error().is_some() => Err(error),
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(error),
             _ => Err(unusable("damaged")),
         }
     }
 
+    /// Fails with [`ErrorKind::FileTooLarge`] beyond [`MAX_IN_MEMORY`].
     pub fn read(&self, hash: Hash) -> io::Result<Vec<u8>> {
-        let mut content = Vec::new();
+        let mut content = Bounded(Vec::new());
         self.copy(hash, &mut content)?;
-        Ok(content)
+        Ok(content.0)
+    }
+}
+
+struct Bounded(Vec<u8>);
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_IN_MEMORY {
+            let message = format!("the file is over {} MiB", MAX_IN_MEMORY >> 20);
+            return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

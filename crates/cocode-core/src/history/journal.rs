@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use cap_std::fs::{Dir, OpenOptions};
 use rayon::prelude::*;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::Event;
@@ -101,25 +102,49 @@ pub fn audit(folder: &Dir, id: TaskId) -> Result<Vec<AuditLine>, String> {
 /// `None` for a journal that was pruned, or whose first record a crash cut short.
 fn read(folder: &Dir, id: TaskId, mut audit: Option<&mut Audit>) -> Result<Option<Task>, String> {
     let bytes = folder.read(file_name(id)).map_err(|error| error.to_string())?;
-    let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |last| last + 1);
-    let (mut task, mut start) = (None, 0);
-    for (number, end) in (1..).zip(memchr::memchr_iter(b'\n', &bytes)) {
-        let line = &bytes[std::mem::replace(&mut start, end + 1)..end];
-        replay(&mut task, id, line, audit.as_deref_mut()).map_err(|why| {
-            match serde_json::from_slice(line) {
-                Ok(Versioned { schema_version }) if schema_version > SCHEMA_VERSION => {
-                    "a newer cocode wrote it; upgrade cocode to open it".to_owned()
-                }
-                _ => format!("line {number} is damaged ({why}); mend or remove that line"),
-            }
-        })?;
+    let (mut task, mut whole) = (None, 0);
+    let ends = memchr::memchr_iter(b'\n', &bytes).map(|at| at + 1).chain([bytes.len()]);
+    for (number, end) in (1..).zip(ends) {
+        let line = &bytes[whole..end];
+        // An editor may add one when a person mends the file.
+        let record = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        match replay(&mut task, id, record, audit.as_deref_mut()) {
+            Ok(()) => whole = end,
+            Err(_) if is_torn(record) => {}
+            Err(why) => return Err(refusal(number, record, &why)),
+        }
     }
-    if whole < bytes.len() {
-        // A record with no line end was never acknowledged, and the next must start a line.
-        let file = folder.open_with(file_name(id), OpenOptions::new().write(true));
-        file.and_then(|file| file.set_len(whole as u64)).map_err(|error| error.to_string())?;
+    let unended = bytes[..whole].last().is_some_and(|last| *last != b'\n');
+    if whole < bytes.len() || unended {
+        // The next record must start a line.
+        let mend = || {
+            let mut file = folder.open_with(file_name(id), OpenOptions::new().write(true))?;
+            file.set_len(whole as u64)?;
+            file.seek(SeekFrom::End(0))?;
+            file.write_all(if unended { b"\n" } else { b"" })
+        };
+        mend().map_err(|error| naming("cannot mend its last line")(error).to_string())?;
     }
     Ok(task)
+}
+
+/// Whether this is the start of a record whose write never ended, so that nothing rests on it.
+/// After a power cut the rest may read as zeros.
+fn is_torn(line: &[u8]) -> bool {
+    let written = &line[..line.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)];
+    !line.ends_with(b"\n")
+        && serde_json::from_slice::<IgnoredAny>(written).is_err_and(|error| error.is_eof())
+}
+
+fn refusal(number: usize, line: &[u8], why: &str) -> String {
+    match serde_json::from_slice(line) {
+        Ok(Versioned { schema_version }) if schema_version > SCHEMA_VERSION => {
+            "a newer cocode wrote it; upgrade cocode to open it".to_owned()
+        }
+        _ => format!(
+            "line {number} is damaged ({why}); mend or remove that line, then run `cocode engine stop`"
+        ),
+    }
 }
 
 pub fn replay(

@@ -13,12 +13,12 @@ mod slots;
 mod step;
 mod transaction;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
 
-pub use blobs::Blobs;
+pub use blobs::{Blobs, MAX_IN_MEMORY};
 pub(crate) use blobs::{compress, decompress};
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
@@ -46,14 +46,18 @@ pub(crate) struct History {
     damaged: BTreeMap<TaskId, String>,
     /// The highest id that was ever given out.
     last_id: Option<TaskId>,
+    /// Events that a task has followed and its journal could not take yet.
+    unwritten: BTreeMap<TaskId, VecDeque<Event>>,
 }
 
 /// Opens `.cocode/`, which it makes if need be.
 pub(crate) fn state_folder(root: &Path) -> io::Result<Dir> {
     let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
     let state = subfolder(&root, STATE_DIR)?;
-    if !state.exists(".gitignore") {
-        state.write(".gitignore", "*\n!config.toml\n")?;
+    // A crash or a full disk may have left it empty.
+    if !state.metadata(".gitignore").is_ok_and(|found| found.len() > 0) {
+        let written = state.write(".gitignore", "*\n!config.toml\n");
+        written.map_err(naming(format!("{STATE_DIR}/.gitignore")))?;
     }
     Ok(state)
 }
@@ -71,7 +75,7 @@ pub(crate) fn subfolder(parent: &Dir, name: &str) -> io::Result<Dir> {
 
 pub(crate) fn private_subfolder(parent: &Dir, name: &str) -> io::Result<Dir> {
     let folder = subfolder(parent, name)?;
-    crate::os::set_folder_mode(&folder, 0o700)?;
+    crate::os::set_folder_mode(&folder, 0o700).map_err(naming(name))?;
     Ok(folder)
 }
 
@@ -91,6 +95,7 @@ impl History {
             tasks,
             damaged,
             last_id: ids.last().copied(),
+            unwritten: BTreeMap::new(),
         };
         let open = history.tasks().filter(|task| task.open_step.is_some()).map(|task| task.id);
         for id in open.collect::<Vec<_>>() {
@@ -142,13 +147,27 @@ impl History {
     /// Appends to the task's journal, and then lets the task follow.
     pub fn record(&mut self, id: TaskId, event: Event) -> io::Result<()> {
         self.task(id).admit(&event).map_err(io::Error::other)?;
+        if let Some(unwritten) = self.unwritten.get_mut(&id) {
+            while let Some(earlier) = unwritten.front() {
+                journal::append(&self.journals, id, earlier)?;
+                unwritten.pop_front();
+            }
+        }
         journal::append(&self.journals, id, &event)?;
-        self.assume(id, event);
+        self.follow(id, event);
         Ok(())
     }
 
-    /// Changes the task in memory only. It is for an outcome that recovery would reach as well.
-    pub fn assume(&mut self, id: TaskId, event: Event) {
+    /// Records an outcome that recovery would reach as well, so the task follows even if the disk
+    /// is full. The journal then gets it ahead of its next record.
+    pub fn conclude(&mut self, id: TaskId, event: Event) {
+        if self.task(id).admit(&event).is_ok() && self.record(id, event.clone()).is_err() {
+            self.unwritten.entry(id).or_default().push_back(event.clone());
+            self.follow(id, event);
+        }
+    }
+
+    fn follow(&mut self, id: TaskId, event: Event) {
         if let Some(task) = self.tasks.get_mut(&id) {
             task.apply(event, std::time::SystemTime::now());
         }

@@ -48,6 +48,7 @@ impl History {
             crash::point();
             remove_journal(&self.journals, *id, Some(*id) == self.last_id)?;
             self.tasks.remove(id);
+            self.unwritten.remove(id);
         }
         crate::os::sync_folder(&self.journals)?;
         garbage.blobs.iter().try_for_each(|hash| {

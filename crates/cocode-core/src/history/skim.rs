@@ -58,6 +58,7 @@ fn skim<T: Send>(root: &Path, wanted: Option<Regex>, keep: fn(Task) -> T) -> Opt
 }
 
 fn replay(id: TaskId, bytes: &[u8], wanted: Option<&Regex>, event_key: &Finder) -> Option<Task> {
+    bytes.strip_suffix(b"\n")?;
     // The last two lines hold a whole last step, and so the time of the task's last record.
     let tail = memchr::memrchr_iter(b'\n', bytes).nth(2).unwrap_or(0);
     let (mut task, mut start, mut is_in_skipped_step) = (None, 0, false);

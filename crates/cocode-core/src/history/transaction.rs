@@ -15,8 +15,10 @@ use crate::tree::{Node, if_present, naming};
 
 /// From this many files on, one sync of the filesystem beats a sync of each, and threads pay.
 const MANY: usize = 16;
+/// The access to a folder that changing its files takes.
+const OWNER: u32 = 0o700;
 
-/// Either way, nothing has changed.
+/// Nothing has changed, unless even taking the step back failed and left it open.
 #[derive(Debug, thiserror::Error)]
 pub enum StepError {
     #[error("{0} is not as it was a moment ago")]
@@ -43,23 +45,25 @@ impl History {
         self.recover(id)?;
         self.sync_prepared(&step, &[])?;
         self.record(id, Event::Intent(step))?;
-        self.record(id, Event::Commit)
+        self.conclude(id, Event::Commit);
+        Ok(())
     }
 
     /// Settles an open intent by hash: it counts if every file got there, else it is taken back.
-    pub(super) fn recover(&mut self, id: TaskId) -> io::Result<()> {
+    pub fn recover(&mut self, id: TaskId) -> io::Result<()> {
         let Some(step) = self.task(id).open_step.clone() else { return Ok(()) };
         let slots = self.slots(id, &step);
         let applied = slots.iter().map(Slot::is_applied).collect::<io::Result<Vec<_>>>()?;
-        if step.was_observed() {
-            self.record(id, Event::Commit)
-        } else if applied.contains(&false) {
-            self.take_back(id, &step)
-        } else {
+        if !step.was_observed() {
+            if applied.contains(&false) {
+                return self.take_back(id, &step);
+            }
             self.change_folders(&step.folders)?;
+            self.set_folder_modes(&step.folders)?;
             self.sync_workspace(&step)?;
-            self.record(id, Event::Commit)
         }
+        self.conclude(id, Event::Commit);
+        Ok(())
     }
 
     fn attempt(&mut self, id: TaskId, step: &Step) -> Result<(), StepError> {
@@ -79,10 +83,12 @@ impl History {
             crash::point();
             if made { Ok(()) } else { Err(StepError::Changed(slot.change.path.clone())) }
         };
+        self.open_folders(&step.folders);
         each(&removals, apply)?;
         self.change_folders(&step.folders)?;
         crash::point();
         each(&puts, apply)?;
+        self.set_folder_modes(&step.folders)?;
         self.sync_workspace(step)?;
         self.record(id, Event::Commit)?;
         crash::point();
@@ -96,13 +102,16 @@ impl History {
             crash::point();
             slot.undo().map_err(naming(&slot.change.path))
         };
+        let folders: Vec<_> = step.folders.iter().map(FolderChange::reversed).collect();
+        self.open_folders(&folders);
         creations.iter().try_for_each(undo)?;
         // A folder that cannot be put back shows when a file needs it.
-        self.change_folders(&step.folders.iter().map(FolderChange::reversed).collect::<Vec<_>>())
-            .ok();
+        self.change_folders(&folders).ok();
         others.iter().try_for_each(undo)?;
+        self.set_folder_modes(&folders).ok();
         self.sync_workspace(step)?;
-        self.record(id, Event::Abort)
+        self.conclude(id, Event::Abort);
+        Ok(())
     }
 
     fn slots<'a>(&'a self, id: TaskId, step: &'a Step) -> Vec<Slot<'a>> {
@@ -132,6 +141,29 @@ impl History {
         Ok(())
     }
 
+    /// A task may have made a folder read-only, and its files must still be undone.
+    fn open_folders(&self, folders: &[FolderChange]) {
+        for FolderChange { path, base, .. } in folders {
+            if let Some(mode) = base.filter(|mode| mode & OWNER != OWNER) {
+                // If it stays shut, the file that needs it says so.
+                let folder = self.tree.folder(Some(path));
+                folder.and_then(|folder| os::set_folder_mode(&folder, mode | OWNER)).ok();
+            }
+        }
+    }
+
+    /// Shuts the folders that were kept open while their files changed.
+    fn set_folder_modes(&self, folders: &[FolderChange]) -> io::Result<()> {
+        let modes = folders.iter().filter_map(|f| Some((&f.path, f.result.or(f.base)?)));
+        let shut: BTreeSet<_> = modes.filter(|(_, mode)| mode & OWNER != OWNER).collect();
+        for (path, mode) in shut.into_iter().rev() {
+            if let Some(folder) = if_present(self.tree.folder(Some(path)))? {
+                os::set_folder_mode(&folder, mode).map_err(naming(path))?;
+            }
+        }
+        Ok(())
+    }
+
     fn change_folders(&self, folders: &[FolderChange]) -> io::Result<()> {
         let mut folders: Vec<_> = folders.iter().collect();
         folders.sort_by_key(|folder| &folder.path);
@@ -151,7 +183,7 @@ impl History {
             let folder = if_present(self.tree.folder(Some(path)))?;
             let folder = folder.ok_or_else(|| naming(path)(ErrorKind::NotADirectory.into()))?;
             if made || base.is_some() {
-                os::set_folder_mode(&folder, mode).map_err(naming(path))?;
+                os::set_folder_mode(&folder, mode | OWNER).map_err(naming(path))?;
             }
         }
         Ok(())

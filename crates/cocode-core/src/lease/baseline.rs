@@ -57,6 +57,8 @@ pub struct Baseline {
     pack: Mutex<std::fs::File>,
     index: Index,
     saved: bool,
+    /// What this user could not read when the baseline was last renewed.
+    unreadable: HashSet<WsPath>,
 }
 
 #[derive(Default)]
@@ -66,6 +68,7 @@ pub struct Differences {
     /// Every `.git` and `.cocode` that was seen.
     pub reserved: Vec<WsPath>,
     updates: HashMap<WsPath, Option<Known>>,
+    unreadable: Vec<WsPath>,
 }
 
 impl Baseline {
@@ -78,7 +81,8 @@ impl Baseline {
             if_present(folder.read(INDEX))?.and_then(|bytes| postcard::from_bytes(&bytes).ok());
         let index = stored.filter(|index: &Index| index.pack_length <= length);
         let saved = index.is_some();
-        Ok(Self { folder, pack: pack.into_std().into(), index: index.unwrap_or_default(), saved })
+        let (pack, index) = (pack.into_std().into(), index.unwrap_or_default());
+        Ok(Self { folder, pack, index, saved, unreadable: HashSet::new() })
     }
 
     pub fn folder(&self) -> &Dir {
@@ -107,12 +111,30 @@ impl Baseline {
         }
         let mut found = self.compare(tree, None)?;
         let reserved = std::mem::take(&mut found.reserved);
+        self.unreadable = found.unreadable.drain(..).collect();
         self.accept(found);
         Ok(reserved)
     }
 
+    /// Gives their owner back the access that a command took from files and folders, without
+    /// which its changes could be neither seen nor undone. `true` if there were any.
+    pub fn reopen(&self, tree: &Tree, found: &Differences) -> bool {
+        let shut = found.unreadable.iter().filter(|path| !self.unreadable.contains(*path));
+        let reopen = |path: &&WsPath| {
+            let above = tree.parent(path);
+            above.and_then(|above| os::let_owner_read(&above, &path.os_name())).unwrap_or(false)
+        };
+        shut.filter(reopen).count() > 0
+    }
+
     /// How `paths` and the folders above them, or else all files, differ from the baseline.
     pub fn compare(&self, tree: &Tree, paths: Option<&[WsPath]>) -> io::Result<Differences> {
+        let length = self.pack.lock().metadata()?.len();
+        // If the copies filled the disk, they must not keep it full.
+        self.differences(tree, paths).inspect_err(|_| drop(self.pack.lock().set_len(length)))
+    }
+
+    fn differences(&self, tree: &Tree, paths: Option<&[WsPath]>) -> io::Result<Differences> {
         let scope: Option<HashSet<_>> = paths.map(|paths| {
             paths.iter().flat_map(|path| path.folders().chain([path.clone()])).collect()
         });
@@ -123,8 +145,15 @@ impl Baseline {
             .leaves
             .par_iter()
             .filter(|(path, stamp)| known(path).is_none_or(|known| known.stamp != Some(*stamp)));
-        let read = unsure
-            .map(|(path, _)| Ok((path.clone(), self.capture(tree, path).map_err(naming(path))?)));
+        let unreadable = Mutex::new(listing.unreadable.clone());
+        let read = unsure.map(|(path, _)| match self.capture(tree, path) {
+            // It stays as it was last known.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                unreadable.lock().push(path.clone());
+                Ok((path.clone(), self.index.files.get(path).copied()))
+            }
+            now => Ok((path.clone(), now.map_err(naming(path))?)),
+        });
         let mut updates = read.collect::<io::Result<HashMap<_, _>>>()?;
 
         let hidden: Vec<_> = listing.unreadable.iter().chain(&listing.outputs).collect();
@@ -159,7 +188,8 @@ impl Baseline {
             let (base, result) = (self.index.folders.get(path).copied(), now.get(path).copied());
             (base != result).then(|| FolderChange { path: path.clone(), base, result })
         });
-        Ok(Differences { changes, folders: folders.collect(), reserved: listing.reserved, updates })
+        let (folders, unreadable) = (folders.collect(), unreadable.into_inner());
+        Ok(Differences { changes, folders, reserved: listing.reserved, updates, unreadable })
     }
 
     pub fn accept(&mut self, found: Differences) {
@@ -210,15 +240,11 @@ impl Baseline {
         })
     }
 
-    /// Reads a file into the pack. One that this user cannot read stays as it was last known.
+    /// Reads a file into the pack.
     fn capture(&self, tree: &Tree, path: &WsPath) -> io::Result<Option<Known>> {
         let old = self.index.files.get(path);
         let settled = os::nanoseconds(SystemTime::now() - SETTLING);
-        let file = match tree.opened(path) {
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => return Ok(old.copied()),
-            other => other?,
-        };
-        let Some(file) = file else { return Ok(None) };
+        let Some(file) = tree.opened(path)? else { return Ok(None) };
         let (found, mut place) = (file.stamp, (0, 0));
         let entry = file.entry_by(|content| {
             if found.size > LARGE {

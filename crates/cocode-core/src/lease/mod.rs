@@ -14,7 +14,7 @@ use crate::history::{Change, Effect, History, Origin, Step};
 use crate::os;
 use crate::path::WsPath;
 use crate::task::TaskId;
-use crate::tree::{Node, if_present};
+use crate::tree::{Node, if_present, naming};
 
 /// Names the holder of an open lease. Its time tells recovery when the engine last ran.
 const MARKER: &str = "lease";
@@ -34,8 +34,9 @@ pub struct Lease {
 impl Lease {
     /// From here on a crash loses nothing that the holder's children overwrite.
     pub fn open(holder: TaskId, mut baseline: Baseline, reserved: Vec<WsPath>) -> io::Result<Self> {
-        baseline.save()?;
-        baseline.folder().write(MARKER, holder.to_string())?;
+        let saved =
+            baseline.save().and_then(|()| baseline.folder().write(MARKER, holder.to_string()));
+        saved.map_err(naming("cannot write .cocode/cache"))?;
         os::sync_file(baseline.folder(), MARKER.as_ref())?;
         os::sync_folder(baseline.folder())?;
         Ok(Self { holder, users: 1, baseline, reserved, newly_reserved: Vec::new() })
@@ -53,7 +54,10 @@ impl Lease {
         history: &mut History,
         paths: Option<&[WsPath]>,
     ) -> io::Result<Vec<WsPath>> {
-        let found = self.baseline.compare(&history.tree, paths)?;
+        let mut found = self.baseline.compare(&history.tree, paths)?;
+        while self.baseline.reopen(&history.tree, &found) {
+            found = self.baseline.compare(&history.tree, paths)?;
+        }
         let changed = found.changes.iter().map(|change| change.path.clone()).collect();
         self.journal(history, &found, Origin::Observed, |_| true)?;
         for path in &found.reserved {

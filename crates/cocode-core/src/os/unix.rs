@@ -49,6 +49,18 @@ pub fn set_folder_mode(folder: &Dir, mode: u32) -> io::Result<()> {
     set_mode(&reopen(folder)?, mode)
 }
 
+/// `false` if its owner could read it already.
+pub fn let_owner_read(folder: &Dir, name: &OsStr) -> io::Result<bool> {
+    let found = folder.symlink_metadata(name)?;
+    let needed = if found.is_dir() { 0o500 } else { 0o400 };
+    if found.mode() & needed == needed {
+        return Ok(false);
+    }
+    let mode = std::fs::Permissions::from_mode(found.mode() | needed);
+    folder.set_permissions(name, cap_std::fs::Permissions::from_std(mode))?;
+    Ok(folder.symlink_metadata(name)?.mode() != found.mode())
+}
+
 /// Gives a replacement the owner and extended attributes of the file it replaces, as far as
 /// this user may.
 pub fn inherit(from: &File, to: &File) {

@@ -46,6 +46,11 @@ pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(permissions)
 }
 
+/// No mode keeps a file from being read.
+pub fn let_owner_read(_: &Dir, _: &OsStr) -> io::Result<bool> {
+    Ok(false)
+}
+
 /// Folders have no mode; they take their parent's access list.
 pub fn set_folder_mode(_: &Dir, _: u32) -> io::Result<()> {
     Ok(())

@@ -69,6 +69,14 @@ impl std::fmt::Display for Conflict {
 pub(crate) trait Contents {
     fn load(&self, hash: Hash) -> io::Result<Vec<u8>>;
     fn keep(&self, bytes: Vec<u8>) -> io::Result<Hash>;
+
+    /// `None` if it is too large to hold in memory.
+    fn load_if_small(&self, hash: Hash) -> io::Result<Option<Vec<u8>>> {
+        match self.load(hash) {
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => Ok(None),
+            other => other.map(Some),
+        }
+    }
 }
 
 /// What is to be taken out.
@@ -255,8 +263,10 @@ fn merge(sides: [Entry; 3], contents: &dyn Contents) -> io::Result<Option<Hash>>
     if sides.iter().any(|side| side.kind != Kind::File) {
         return Ok(None);
     }
-    let [ancestor, ours, theirs] = sides.map(|side| contents.load(side.hash));
-    let (ancestor, ours, theirs) = (ancestor?, ours?, theirs?);
+    let [ancestor, ours, theirs] = sides.map(|side| contents.load_if_small(side.hash));
+    let (Some(ancestor), Some(ours), Some(theirs)) = (ancestor?, ours?, theirs?) else {
+        return Ok(None);
+    };
     if [&ancestor, &ours, &theirs].into_iter().any(|bytes| crate::diff::is_binary(bytes)) {
         return Ok(None);
     }

@@ -57,6 +57,9 @@ impl Task {
             Event::Commit | Event::Abort if self.open_step.is_none() => {
                 return Err("no step is open".into());
             }
+            Event::Intent(_) if self.open_step.is_some() => {
+                return Err("the step before it has no commit or abort".into());
+            }
             Event::Intent(step) => step,
             _ => return Ok(()),
         };

@@ -96,9 +96,19 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// Adds the path to an OS error, which by itself names none.
+/// Adds the path and the way out to an OS error, which by itself names neither.
 pub fn naming(what: impl std::fmt::Display) -> impl FnOnce(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("{what}: {error}"))
+    move |error| {
+        let way_out = match error.kind() {
+            // It has been named already.
+            _ if error.raw_os_error().is_none() => "",
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "; free some space and try again",
+            ErrorKind::PermissionDenied => "; give yourself access to it and its folder",
+            ErrorKind::ReadOnlyFilesystem => "; mount it for writing",
+            _ => "",
+        };
+        io::Error::new(error.kind(), format!("{what}: {error}{way_out}"))
+    }
 }
 
 impl Tree {

@@ -40,4 +40,14 @@ mod tests {
         ];
         assert_eq!(found.iter().map(Problem::to_string).collect::<Vec<_>>(), expected);
     }
+
+    #[test]
+    fn mangled_output_gives_only_errors_that_it_names() {
+        for text in
+            cocode_testkit::fuzz::texts("lib/a.dart:1:12: Error: Not 한.\nint a;\n ^^^\n", 2000)
+        {
+            let found = parse(&text, &Folder::default(), str::to_owned);
+            assert!(found.len() <= text.matches("Error").count(), "{text}");
+        }
+    }
 }

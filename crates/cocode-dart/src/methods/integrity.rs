@@ -211,4 +211,16 @@ mod tests {
             assert!(!check(name, &opening.repeat(50_000)).is_clean(), "{name}");
         }
     }
+
+    #[test]
+    fn no_mangled_file_crashes_its_parser() {
+        for (name, sample) in [
+            ("a.dart", "class A { int b(String c) => '한${c}'.length; }\n"),
+            ("a.yaml", "a: &x [한, {b: 1}]\nc: *x\n"),
+            ("ko.arb", "{\"hi\": \"안녕\",\n \"@hi\": {}}\n"),
+            ("Info.plist", "<?xml version=\"1.0\"?>\n<a b=\"한\">&amp;</a>\n"),
+        ] {
+            cocode_testkit::fuzz::texts(sample, 300).for_each(|text| drop(check(name, &text)));
+        }
+    }
 }

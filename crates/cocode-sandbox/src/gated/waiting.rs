@@ -96,6 +96,11 @@ pub fn errno(error: GateError) -> Errno {
         GateError::NotFolder(_) => Errno::ENOTDIR,
         GateError::Exists(_) => Errno::EEXIST,
         GateError::Busy(_) | GateError::LockTimeout(_) => Errno::EBUSY,
-        GateError::Io(error) => error.into(),
+        // An error that names its file has kept its kind and lost its number.
+        GateError::Io(error) => match error.kind() {
+            std::io::ErrorKind::StorageFull => Errno::ENOSPC,
+            std::io::ErrorKind::PermissionDenied => Errno::EACCES,
+            _ => error.into(),
+        },
     }
 }

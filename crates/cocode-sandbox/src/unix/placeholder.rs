@@ -27,7 +27,8 @@ pub fn granted_files(files: &FileRules, program: &Path, grants: &Grants) -> File
 }
 
 fn make(path: &Path) -> io::Result<()> {
-    let Some(extension) = path.extension().filter(|extension| *extension != "d") else {
+    let extension = path.extension().or(path.ends_with(".env").then_some("env".as_ref()));
+    let Some(extension) = extension.filter(|extension| *extension != "d") else {
         return fs::create_dir_all(path);
     };
     path.parent().map_or(Ok(()), fs::create_dir_all)?;

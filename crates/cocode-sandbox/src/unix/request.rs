@@ -59,3 +59,24 @@ pub async fn read_head(from: impl AsyncBufRead + Unpin) -> io::Result<Vec<u8>> {
 fn malformed() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, "that is not an HTTP proxy request of up to 64 KiB")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mangled_request_is_refused_or_passed_on_as_one_request_for_its_host() {
+        let sample = "GET http://me@a.test:80/b?c HTTP/1.1\r\nHost: d.test\r\nE: f\r\n\r\n";
+        for text in cocode_testkit::fuzz::texts(sample, 5000) {
+            let Some(Request { host, plain_head: Some(head), .. }) =
+                Request::parse(text.as_bytes())
+            else {
+                continue;
+            };
+            let head = String::from_utf8(head).unwrap();
+            let hosts: Vec<_> = head.lines().filter(|line| line.starts_with("Host:")).collect();
+            assert_eq!(hosts, [format!("Host: {host}")], "{text:?}");
+            assert_eq!(head.find("\r\n\r\n"), Some(head.len() - 4), "{text:?}");
+        }
+    }
+}

@@ -9,6 +9,9 @@
 //! | `read PATH`, `write PATH TEXT` | calls `fs/*`, and says the answer |
 //! | `sh LINE` | runs it as a tool call, with its output said |
 //! | `ask TITLE` | asks for permission, and says the option chosen |
+//! | `call METHOD` | sends that request, and says the answer |
+//! | `raw LINE` | prints it as it is |
+//! | `flood TEXT` | prints it without end, with a new number for each `#`, and reads nothing |
 //! | `report` | says its session's state, and whether the prompt came with a log |
 //! | `stop REASON`, `exit CODE` | ends the turn, or the process |
 //! | `wait` | stays silent until it is cancelled, then writes to the file of `--cancelled=` |
@@ -187,6 +190,11 @@ impl Agent {
                         json!({"toolCall": {"toolCallId": id, "title": rest}, "options": options});
                     say(&request("session/request_permission", params)["outcome"].to_string());
                 }
+                "call" => say(&request(rest, json!({})).to_string()),
+                "raw" => println!("{rest}"),
+                "flood" => (0..u64::MAX).for_each(|number| {
+                    print!("{}", rest.replace('#', &number.to_string()).replace("\\n", "\n"));
+                }),
                 "report" => say(&json!(self.state).to_string()),
                 "stop" => return rest.into(),
                 "exit" => {

@@ -165,3 +165,11 @@ proptest! {
         prop_assert!(!finding(part, 0, "").is_clean());
     }
 }
+
+#[test]
+fn no_mangled_report_crashes_the_reader() {
+    let error = json!({"type": "error", "testID": 1, "error": TYPE_ERROR, "stackTrace": FILE});
+    let done = json!({"type": "testDone", "testID": 1, "result": "error", "hidden": false});
+    let report = start().begin("adds 한", &[1]).event(error).event(done).text;
+    cocode_testkit::fuzz::texts(&report, 2000).for_each(|text| drop(TestRun::parse(&text)));
+}
