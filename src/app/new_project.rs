@@ -144,12 +144,18 @@ impl Wizard {
     }
 }
 
-fn create(app: &mut App, draft: Draft, target: PathBuf) {
+fn create(app: &mut App, mut draft: Draft, target: PathBuf) {
     app.say("Making the project…");
+    let workspace = app.tasks.link.workspace.clone();
     app.sender.spawn(
-        move || (draft.create(&target), draft),
-        |app, (made, draft)| match made {
-            Ok(folder) => show(app, &draft, &folder),
+        move || {
+            let caller = workspace.caller().map_err(|error| format!("{error:#}"))?;
+            let folder = draft.create(&target)?;
+            draft.resolve(&folder, &caller);
+            Ok::<_, String>((draft, folder))
+        },
+        |app, made| match made {
+            Ok((draft, folder)) => show(app, &draft, &folder),
             Err(why) => app.complain(why.replace('\n', " ")),
         },
     );

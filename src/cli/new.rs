@@ -47,9 +47,11 @@ pub fn run(context: &Context, arguments: Arguments) -> Result<()> {
         }
         values.insert(key, value.into());
     }
-    let draft = brick.draft(values, &context.folder).map_err(Error::msg)?;
+    let caller = context.workspace.caller()?;
+    let mut draft = brick.draft(values, &context.folder).map_err(Error::msg)?;
     ask_consent(context, &draft, arguments.allow_hooks)?;
     let path = draft.create(&target).map_err(Error::msg)?;
+    draft.resolve(&path, &caller);
     draft.notes.iter().for_each(|note| context.output.progress(&format!("note: {note}")));
     let (Brick { name, version, .. }, folder) = (draft.brick(), target.display());
     let made = json!({"path": path.to_string_lossy(), "applied_bricks": [{"name": name, "version": version}]});

@@ -33,7 +33,7 @@ fn applied(world: &mut World, folder: String, brick: String) {
 #[then(expr = "the package in {string} is formatted, resolves and analyses clean")]
 fn is_clean(world: &mut World, folder: String) {
     world.project.shell(&format!(
-        "cd '{folder}'; dart pub get; dart format --set-exit-if-changed .
+        "cd '{folder}'; test -f .dart_tool/package_config.json; dart format --set-exit-if-changed .
         ANALYZER_STATE_LOCATION_OVERRIDE=$XDG_CACHE_HOME/cocode/analyzer dart analyze --fatal-infos"
     ));
 }

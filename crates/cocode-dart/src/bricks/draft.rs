@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use cocode_core::path::{STATE_DIR, WsPath};
+use cocode_core::settings::Caller;
 use regex::Regex;
 use serde_json::{Value, json};
 
 use super::staging::{self, Staging};
 use super::template::{BUDGET, Renderer, Template, spend};
 use super::{Brick, File, MAX_FILES, Values, mason, naming};
+use crate::find_sdk;
 
 /// Stands for the template's own `/` in a path, so that one from a value can be told from it.
 const BOUNDARY: &str = "\0";
@@ -209,5 +212,26 @@ impl Draft {
             .map_err(naming(&path))?;
         staging.finish()?;
         dunce::canonicalize(target).map_err(naming(target))
+    }
+
+    /// Runs `pub get` in what a built-in brick has made, so that it opens without false errors.
+    /// The project is whole either way, so a failure is only a note.
+    pub fn resolve(&mut self, project: &Path, caller: &Caller) {
+        if self.brick.folder.is_some() {
+            return;
+        }
+        let is_flutter = self.brick.name.starts_with("flutter");
+        let sdk = find_sdk(project, caller);
+        let program = sdk.and_then(|sdk| if is_flutter { sdk.flutter } else { Some(sdk.dart) });
+        let ran = program.map(|program| {
+            let mut get = Command::new(program);
+            get.args(["pub", "get"]).env("PUB_MAX_HTTP_RETRIES", "1").current_dir(project).output()
+        });
+        let tool = if is_flutter { "flutter" } else { "dart" };
+        self.notes.push(match ran {
+            Some(Ok(ran)) if ran.status.success() => return,
+            Some(_) => format!("`{tool} pub get` failed; run it again to see why"),
+            None => format!("`{tool}` was not found; once it is on PATH, run `{tool} pub get`"),
+        });
     }
 }
