@@ -173,19 +173,25 @@ pub fn inside(root: &Path, path: &Path) -> Option<WsPath> {
 /// Runs `write`, a change of the person's to `paths`, so that no scan takes it for a task's.
 /// Not for the event loop's thread.
 pub fn as_the_person<T>(root: &Path, paths: &[&Path], write: impl FnOnce() -> T) -> T {
-    let paths: Vec<_> = paths.iter().filter_map(|path| inside(root, path)).collect();
     let (announced, wait) = mpsc::channel();
-    if Client::has_history(root) {
-        let root = root.to_owned();
-        let announce =
-            move |path| running(&root).and_then(|mut it| it.saving(path).map(|()| it).ok());
-        thread::spawn(move || {
-            announced.send(Vec::from_iter(paths.into_iter().filter_map(announce)))
-        });
-    } else {
-        drop(announced);
-    }
-    // The engine takes the end of each connection for the end of its save.
-    let _clients = wait.recv_timeout(SAVE_PATIENCE);
+    let (root, paths) = (root.to_owned(), Vec::from_iter(paths.iter().map(|it| it.to_path_buf())));
+    thread::spawn(move || {
+        let mut client = running(&root)?;
+        client.saving(with_contents(&root, &paths)).ok()?;
+        announced.send(client).ok()
+    });
+    let _client = wait.recv_timeout(SAVE_PATIENCE);
     write()
+}
+
+/// What a folder among `paths` holds counts under each of them, since it may be about to move.
+fn with_contents(root: &Path, paths: &[PathBuf]) -> Vec<WsPath> {
+    let mut found = paths.to_vec();
+    for folder in paths.iter().filter(|path| path.is_dir() && !path.is_symlink()) {
+        for entry in ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten() {
+            let below = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+            found.extend(paths.iter().map(|path| path.join(below)));
+        }
+    }
+    found.iter().filter_map(|path| inside(root, path)).collect()
 }

@@ -15,7 +15,11 @@ use crate::phrases;
 pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     let (review, theme) = (&app.review, &app.theme);
     canvas.set_cursor(area.as_position());
-    let Some(detail) = app.tasks.detail() else { return };
+    let Some(detail) = app.tasks.detail() else {
+        let what = if app.tasks.selected.is_some() { "" } else { "There is no task to review." };
+        canvas.text(area.inner(Margin::new(2, 1)), what, theme[Role::Muted]);
+        return;
+    };
     let body =
         if review.scope == Scope::Timeline { review.timeline.area } else { review.sheet.area };
     let head = Rect { height: if body.is_empty() { area.height } else { body.y - area.y }, ..area };

@@ -2,7 +2,7 @@ use cocode_testkit::dart::Package;
 use cocode_testkit::model::{Api, Hold, ModelServer, Reply};
 use cocode_testkit::project::{Project, paths};
 use cocode_testkit::pty::Pty;
-use cocode_testkit::pty::keys::{DOWN, ENTER, LEFT, ctrl};
+use cocode_testkit::pty::keys::{DOWN, ENTER, F2, HOME, LEFT, ctrl};
 
 use super::{F5, choose, press, run_agent};
 use crate::project;
@@ -120,12 +120,16 @@ fn unsaved_text_holds_back_the_agent_and_the_save_is_not_the_tasks() {
 }
 
 #[test]
-fn a_save_during_a_lease_makes_no_snapshot() {
+fn a_save_or_a_move_during_a_lease_makes_no_snapshot() {
     let project = project();
-    project.write("a.txt", "one\n").configure("[sandbox]\nlevel = 'leased'");
+    project
+        .write("a.txt", "one\n")
+        .write("lib/deep/c.txt", "c")
+        .configure("[sandbox]\nlevel = 'leased'");
     let mut tui = project.tui(&["a.txt"]);
     let line = "echo b >b.txt; echo started; until grep -q mine a.txt; do sleep 0.05; done";
     project.task(&["run", "Wait", "--detach", "--checks", "none", "--exec", line]);
-    tui.wait_for("started").send("mine ").send(ctrl('s'));
+    tui.wait_for("started").wait_for("▸ lib").send(ctrl('e')).send(HOME).send(F2).send("2\r");
+    tui.wait_for("lib2").send(ctrl('e')).send("mine ").send(ctrl('s'));
     assert_eq!(paths(&project.task(&["wait", "1"]), "snapshots"), ["b.txt"]);
 }

@@ -171,13 +171,10 @@ impl Client {
         self.call(&Request::Unsaved(paths))
     }
 
-    /// Announces a save by the person, so that no scan takes it for a task's.
-    pub fn saving(&mut self, path: WsPath) -> Result<(), Failure> {
-        self.call(&Request::Saving(path))
-    }
-
-    pub fn saved(&mut self) -> Result<(), Failure> {
-        self.call(&Request::Saved)
+    /// Announces a save by the person, so that no scan takes it for a task's. It lasts until this
+    /// client goes.
+    pub fn saving(&mut self, paths: Vec<WsPath>) -> Result<(), Failure> {
+        self.call(&Request::Saving(paths))
     }
 
     fn call<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Failure> {

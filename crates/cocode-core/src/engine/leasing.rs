@@ -66,7 +66,7 @@ impl Run {
     fn end_lease(&self) -> io::Result<()> {
         let mut ledger = self.engine.ledger.lock();
         let saving =
-            |ledger: &mut Ledger| ledger.editors.values().any(|editor| editor.saving.is_some());
+            |ledger: &mut Ledger| ledger.editors.values().any(|editor| !editor.saving.is_empty());
         ledger.wake.clone().wait_while_for(&mut ledger, saving, SAVE_PATIENCE);
         let state = &mut *ledger;
         let mut unrecorded = Vec::new();

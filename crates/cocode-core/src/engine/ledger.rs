@@ -50,7 +50,7 @@ pub(crate) struct Live {
 #[derive(Default)]
 pub(super) struct Editor {
     pub unsaved: BTreeSet<WsPath>,
-    pub saving: Option<WsPath>,
+    pub saving: Vec<WsPath>,
 }
 
 impl Ledger {
@@ -230,11 +230,11 @@ impl Ledger {
 
     /// The editor has finished a save, or has gone.
     pub(super) fn end_save(&mut self, connection: u64) {
-        if let Some(path) =
-            self.editors.get_mut(&connection).and_then(|editor| editor.saving.take())
-        {
-            self.note_known_write(std::slice::from_ref(&path));
-            self.touch_checked(|checked| *checked == path);
+        let saved = self.editors.get_mut(&connection).map(|it| std::mem::take(&mut it.saving));
+        if let Some(paths) = saved.filter(|paths| !paths.is_empty()) {
+            self.note_known_write(&paths);
+            let paths = BTreeSet::from_iter(paths);
+            self.touch_checked(|checked| paths.contains(checked));
         }
         self.announce();
     }

@@ -41,8 +41,7 @@ pub(super) enum Request {
     Search(Query),
     Prune { before: SystemTime, dry_run: bool },
     Unsaved(Vec<WsPath>),
-    Saving(WsPath),
-    Saved,
+    Saving(Vec<WsPath>),
 }
 
 #[derive(Serialize, Deserialize)]

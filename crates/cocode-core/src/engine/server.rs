@@ -210,14 +210,10 @@ impl Connection {
                 ledger.announce();
                 reply(Ok(()))
             }
-            Request::Saving(path) => {
+            Request::Saving(paths) => {
                 let mut ledger = engine.ledger.lock();
-                ledger.editors.entry(number).or_default().saving = Some(path.clone());
-                reply(ledger.catch_up_lease(&[path]).map(drop).map_err(Failure::from))
-            }
-            Request::Saved => {
-                engine.ledger.lock().end_save(number);
-                reply(Ok(()))
+                ledger.editors.entry(number).or_default().saving = paths.clone();
+                reply(ledger.catch_up_lease(&paths).map(drop).map_err(Failure::from))
             }
         }
     }
