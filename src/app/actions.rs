@@ -23,6 +23,10 @@ const TABLES: &[&[Action]] = &[
     tree::ACTIONS,
     new_project::ACTIONS,
     terminal::ACTIONS,
+    super::language::ACTIONS,
+    super::problems::ACTIONS,
+    super::run::ACTIONS,
+    super::debug::ACTIONS,
     dialog::ACTIONS,
 ];
 

@@ -38,6 +38,8 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
         session::store(&mut app);
     }
     app.disk.finish();
+    // An exit on a signal drops nothing, and would leave these programs running.
+    app.run = Default::default();
     if let Some(report) = panics.get() {
         bail!("cocode crashed. Unsaved text comes back on the next start.\n{report}");
     }
@@ -100,5 +102,7 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
         quick_frames = quick_frames.saturating_sub(1);
         editor::after_frame(app);
         git::after_frame(app);
+        super::language::after_frame(app);
+        super::debug::breakpoints::after_frame(app);
     }
 }

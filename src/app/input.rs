@@ -118,7 +118,10 @@ pub fn contexts(app: &App) -> &'static [&'static str] {
 
 pub(super) fn on_key(app: &mut App, key: KeyEvent) {
     app.message = None;
-    match app.keymap.action(contexts(app), key.into()) {
+    let mut open = super::language::contexts(app);
+    open.extend(super::debug::context(app));
+    open.extend(contexts(app));
+    match app.keymap.action(&open, key.into()) {
         Some(action) => (action.run)(app),
         None => give(app, Input::Key(key)),
     }

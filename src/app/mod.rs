@@ -11,6 +11,7 @@
 
 pub mod actions;
 pub mod compose;
+pub mod debug;
 pub mod dialog;
 pub mod editor;
 mod event_loop;
@@ -19,11 +20,15 @@ pub mod git;
 pub mod host;
 pub mod input;
 pub mod keymap;
+pub mod language;
 mod new_project;
 mod palette;
 pub mod panes;
+pub mod problems;
 pub mod reports;
 pub mod review;
+pub mod run;
+mod sdk;
 pub mod search;
 mod session;
 pub mod settings;
@@ -85,6 +90,10 @@ pub struct App {
     pub review: review::Review,
     pub composer: compose::Composer,
     pub reports: reports::Reports,
+    pub language: language::Language,
+    pub problems: problems::Problems,
+    pub run: run::Run,
+    pub debug: debug::Debug,
     pub dialog: Option<Dialog>,
     pub message: Option<Message>,
 
@@ -119,6 +128,10 @@ impl App {
             git: git::Git::new(&sender),
             last_search: search::Search::default(),
             session: session::Session::default(),
+            language: language::Language::new(&sender),
+            problems: problems::Problems::default(),
+            run: run::Run::default(),
+            debug: debug::Debug::default(),
             dialog: None,
             message: None,
             timers: Timers::default(),

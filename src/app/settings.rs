@@ -36,6 +36,9 @@ pub struct Settings {
     keymap: String,
     pub soft_wrap: bool,
     pub auto_pairs: bool,
+    pub language_server: bool,
+    pub format_on_save: bool,
+    pub reload_on_save: bool,
     /// The terminal pane's program and its arguments. Empty means the user's shell.
     pub shell: Vec<String>,
 }
@@ -43,7 +46,16 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (theme, keymap) = (theme::BUILT_IN[0].0.to_owned(), keymap::BUILT_IN[0].0.to_owned());
-        Self { theme, keymap, soft_wrap: false, auto_pairs: true, shell: Vec::new() }
+        Self {
+            theme,
+            keymap,
+            soft_wrap: false,
+            auto_pairs: true,
+            language_server: true,
+            format_on_save: true,
+            reload_on_save: true,
+            shell: Vec::new(),
+        }
     }
 }
 

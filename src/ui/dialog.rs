@@ -34,8 +34,8 @@ pub fn draw(app: &App, dialog: &Dialog, canvas: &mut Canvas) {
     }
 }
 
-/// Draws a titled box over whatever is there, and returns its inside.
-pub fn draw_frame(app: &App, frame: Rect, title: &str, canvas: &mut Canvas) -> Rect {
+/// Blanks the place of a box that lies over text.
+pub fn clear(app: &App, frame: Rect, canvas: &mut Canvas) {
     // A wide character that reaches into the box would hide its border.
     for row in frame.rows().filter(|row| row.x > 0) {
         for cell in canvas
@@ -47,6 +47,11 @@ pub fn draw_frame(app: &App, frame: Rect, title: &str, canvas: &mut Canvas) -> R
         }
     }
     canvas.fill(frame, app.theme[Role::Dialog]);
+}
+
+/// Draws a titled box over whatever is there, and returns its inside.
+pub fn draw_frame(app: &App, frame: Rect, title: &str, canvas: &mut Canvas) -> Rect {
+    clear(app, frame, canvas);
     canvas.render(
         Block::bordered().border_type(BorderType::Rounded).border_style(app.theme[Role::Muted]),
         frame,

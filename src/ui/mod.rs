@@ -2,11 +2,15 @@
 
 mod canvas;
 mod compose;
+mod debug;
 pub mod dialog;
 mod editor;
 mod glyphs;
+mod language;
 mod listing;
+mod problems;
 mod review;
+mod run;
 mod screen;
 mod search;
 mod status;
@@ -37,8 +41,12 @@ pub fn draw(app: &App, canvas: &mut Canvas) {
             Pane::Review => review::draw(app, area, canvas),
             Pane::Tasks => tasks::draw(app, area, canvas),
             Pane::Terminal => terminal::draw(app, area, canvas),
+            Pane::Problems => problems::draw(app, area, canvas),
+            Pane::Run => run::draw(app, area, canvas),
+            Pane::Debug => debug::draw(app, area, canvas),
         }
     }
+    language::draw_boxes(app, canvas);
     status::draw(app, Rect { y: whole.height.saturating_sub(1), height: 1, ..whole }, canvas);
     canvas.takes_cursor = true;
     if let Some(dialog) = &app.dialog {

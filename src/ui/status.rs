@@ -7,8 +7,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Canvas, Role};
 use crate::app::editor::Content;
-use crate::app::panes::Hint;
-use crate::app::{App, input};
+use crate::app::panes::{Hint, Pane};
+use crate::app::{App, debug, input};
 
 /// Shown in every pane, before the pane's own.
 const ALWAYS: &[Hint] = &[("app.palette", "commands")];
@@ -21,11 +21,13 @@ pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
         room = canvas.text(room, &format!(" {text} "), theme[role]);
     }
 
-    let own =
-        app.dialog.as_ref().map_or_else(|| app.panes.focused().hints(), |dialog| dialog.hints());
+    let is_stepping = app.debug.pause.is_some() && app.panes.focused() == Pane::Editor;
+    let pane = if is_stepping { Pane::Debug } else { app.panes.focused() };
+    let own = app.dialog.as_ref().map_or_else(|| pane.hints(), |dialog| dialog.hints());
+    let contexts = [debug::context(app).as_slice(), input::contexts(app)].concat();
     let mut spare = usize::from(room.width);
     let hints: Vec<_> = (ALWAYS.iter().chain(own))
-        .filter_map(|(action, label)| Some((app.keymap.key(input::contexts(app), action)?, label)))
+        .filter_map(|(action, label)| Some((app.keymap.key(&contexts, action)?, label)))
         .map(|(key, label)| (format!(" {key}"), format!(" {label} ")))
         .take_while(|(key, label)| {
             spare.checked_sub(key.width() + label.width()).map(|left| spare = left).is_some()
@@ -76,5 +78,8 @@ fn facts(app: &App) -> Vec<(String, Role)> {
         let pause = if matches!(plan.state, PlanState::Paused(_)) { ", paused" } else { "" };
         (format!("Plan {} of {}{pause}", plan.completed, plan.total), Role::Accent)
     }));
+    facts.extend(super::problems::counts(app));
+    facts.extend(super::run::status(app));
+    facts.extend(app.language.status().map(|status| (status.to_owned(), Role::Muted)));
     facts
 }

@@ -7,6 +7,7 @@ mod cli;
 mod confinement;
 mod contracts;
 mod crash;
+mod dart;
 mod delegating;
 #[cfg(target_os = "linux")]
 mod faults;

@@ -5,21 +5,29 @@
 //! One with problems is made again on a copy without the task's edits, and only problems that
 //! are missing there count against the task (`blame`). `concerns` names the edits that make a
 //! pass unbelievable.
+//!
+//! For the editor there are clients of the language server ([`lsp`]) and the debug adapters
+//! ([`dap`]), and what those can run ([`launch`]).
 
 mod blame;
 pub mod bricks;
 mod caches;
 mod checker;
 mod concerns;
+pub mod dap;
 mod finding;
+pub mod launch;
+pub mod lsp;
 mod methods;
 mod round;
 mod sdk;
 mod side;
 mod site;
 mod vm_service;
+mod wire;
 mod workspace;
 
 pub use checker::checker;
 pub use sdk::{Sdk, find_sdk};
 pub use vm_service::announced_vm_service;
+pub use wire::Answer;

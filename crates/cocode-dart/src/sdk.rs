@@ -44,6 +44,12 @@ pub fn find_sdk(root: &Path, caller: &Caller) -> Option<Sdk> {
 }
 
 impl Sdk {
+    /// `flutter` for a package that needs it, else `dart`.
+    pub(crate) fn tool(&self, needs_flutter: bool) -> std::io::Result<&Path> {
+        let tool = if needs_flutter { self.flutter.as_deref() } else { Some(&*self.dart) };
+        tool.ok_or_else(|| std::io::Error::other("Flutter was not found; put `flutter` on PATH"))
+    }
+
     pub(crate) fn flutter_root(&self) -> Option<&Path> {
         home_of(self.flutter.as_ref()?)
     }

@@ -23,7 +23,7 @@ pub struct Link {
 }
 
 impl Link {
-    pub(crate) fn all_in(text: &str) -> impl Iterator<Item = (Range<usize>, Self)> {
+    pub fn all_in(text: &str) -> impl Iterator<Item = (Range<usize>, Self)> {
         PLACE.captures_iter(text).filter_map(|groups| {
             let number = |a, b| groups.get(a).or(groups.get(b))?.as_str().parse().ok();
             let link = Self {

@@ -1,6 +1,7 @@
 #!/bin/sh
 # A stand-in for `flutter`. Its commands, options, messages and exit codes follow flutter_tools
-# (lib/src/commands/: packages.dart, build_bundle.dart, test.dart); the Dart SDK does the work.
+# (lib/src/commands/: packages.dart, build_bundle.dart, test.dart, devices.dart); the Dart SDK
+# does the work.
 set -u
 FLUTTER_ROOT=$(cd "$(dirname "$0")/.." && pwd)
 export FLUTTER_ROOT
@@ -62,10 +63,23 @@ run_tests() {
   exit $status
 }
 
+list_devices() {
+  cat <<'END'
+Waiting for another flutter command to release the startup lock...
+[
+  {"name": "Linux", "id": "linux", "isSupported": true, "targetPlatform": "linux-x64"},
+  {"name": "Pixel 9", "id": "emulator-5554", "isSupported": true, "targetPlatform": "android-arm64"},
+  {"name": "Nexus 4", "id": "0a1b", "isSupported": false, "targetPlatform": "android-arm"}
+]
+END
+}
+
 [ -f pubspec.yaml ] || stop 1 "Error: No pubspec.yaml file found."
 case "$*" in
 "pub get"*) shift 2 && pub_get "$@" ;;
 "build bundle"*) shift 2 && build_bundle "$@" ;;
+"devices --machine") list_devices ;;
+debug_adapter) exec "$dart" "$FLUTTER_ROOT/bin/adapter.dart" ;;
 test*) shift && run_tests "$@" ;;
 *) stop 64 "Could not find a command named \"$1\"." ;;
 esac

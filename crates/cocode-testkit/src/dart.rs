@@ -180,6 +180,7 @@ pub fn install_flutter(sdk: &Path) {
         .in_folder("packages/flutter")
         .file("lib/widgets.dart", "String text(String data) => data;\n")
         .file("../../bin/flutter", include_str!("../dart/flutter.sh"))
+        .file("../../bin/adapter.dart", include_str!("../dart/flutter_adapter.dart"))
         .file("../../bin/cache/flutter.version.json", r#"{"flutterVersion": "3.44.0"}"#)
         .write(sdk);
     let executable = fs::Permissions::from_mode(0o755);

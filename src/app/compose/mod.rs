@@ -40,6 +40,9 @@ pub const ACTIONS: &[Action] = &[
         let is_mine = app.composer.mode == CompletionMode::Approve;
         app.composer.mode = if is_mine { CompletionMode::Verify } else { CompletionMode::Approve };
     }),
+    Action::key("prompt.link", "Link the running app to the task, or unlink it", |app| {
+        app.composer.links_app = app.composer.links_app.map(|is_linked| !is_linked);
+    }),
     Action::key("prompt.context", "Choose what is attached to the prompt", |app| {
         app.composer.attachment =
             (app.composer.attachment + 1) % (app.composer.attachments.len() + 1);
@@ -77,6 +80,8 @@ pub struct Composer {
     is_sending: bool,
     /// Its path from the workspace, or nothing. It is read when the task starts.
     contract: String,
+    /// Nothing if no app runs.
+    links_app: Option<bool>,
     attachments: Vec<Attachment>,
     /// Past the last is none.
     attachment: usize,
@@ -111,11 +116,16 @@ impl Composer {
         };
         let context = self.attached().map_or("nothing".into(), |it| it.label.clone());
         let contract = if self.contract.is_empty() { "none" } else { &self.contract };
+        let link = match self.links_app {
+            Some(true) => "runs the task's code after each turn, unconfined",
+            _ => "is not linked",
+        };
         let is_new = self.revised.is_none();
         let all = [
             (is_new, ("prompt.agent", "Done by", who)),
             (is_new, ("prompt.mode", "Completes", mode.into())),
             (is_new, ("prompt.contract", "Contract", contract.into())),
+            (is_new && self.links_app.is_some(), ("prompt.link", "Your app", link.into())),
             (
                 !self.attachments.is_empty() && !self.is_command(),
                 ("prompt.context", "Attached", context),
@@ -153,6 +163,7 @@ fn new_task(app: &mut App) {
                 }
                 // Completing with nobody looking is chosen anew for each task.
                 (app.composer.setup, app.composer.mode) = (setup, CompletionMode::Approve);
+                app.composer.links_app = app.run.vm_service().map(|_| false);
                 open(app, None, attachment::selection(app).into_iter().collect());
             }
             Err(error) => app.complain(format!("{error:#}")),

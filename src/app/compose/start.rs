@@ -60,6 +60,8 @@ fn ask_consent(app: &mut App, spec: TaskSpec) {
 }
 
 fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
+    let vm_service = app.run.vm_service().filter(|_| app.composer.links_app == Some(true));
+    let (is_linked, vm_service) = (vm_service.is_some(), vm_service.map(str::to_owned));
     link::report_unsaved(app);
     link::request(
         app,
@@ -68,12 +70,15 @@ fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
                 consent::change(workspace, |consent| consent.open = true)
                     .map_err(|error| format!("{error:#}"))?;
             }
-            client.start(spec, None, orders::caller(workspace)?)
+            client.start(spec, vm_service, orders::caller(workspace)?)
         },
-        |app, started| match started {
+        move |app, started| match started {
             Ok(id) => {
                 app.composer.draft = Draft::default();
                 app.composer.contract.clear();
+                if is_linked {
+                    crate::app::run::linking::link(app, id);
+                }
                 link::look_for_engine(app);
                 app.focus(Pane::Tasks);
                 tasks::select(app, id);

@@ -25,7 +25,7 @@ pub use self::document::{Content, Document, DocumentId};
 pub use self::edit_actions::EDIT_ACTIONS;
 pub use self::follow::{follow_disk, follow_move};
 pub use self::opening::{open, open_behind};
-pub use self::saving::{FILE_ACTIONS, save, when_nothing_is_unsaved};
+pub use self::saving::{FILE_ACTIONS, save, save_all_then, when_nothing_is_unsaved, when_saved};
 pub use self::stored::Splits;
 pub use self::tabs::{Group, TAB_ACTIONS, close_saved_under};
 pub use self::view::{Place, Reveal, View};
@@ -173,6 +173,8 @@ fn keep_up(app: &mut App, id: DocumentId) {
             view.top = transaction.map(view.top, Bias::Before);
         }
         drafts.on_edit(id, &transaction);
+        super::language::on_edit(&mut app.language, id, &transaction);
+        app.debug.breakpoints.on_edit(document, &transaction);
         document.colours.on_edit(transaction);
     }
 }
@@ -188,6 +190,7 @@ pub(super) fn on_input(app: &mut App, input: Input) {
                 document.buffer.end_group();
             }
             edit(app, Grouping::Typing, |editing| editing.type_char(c));
+            super::language::on_typed(app, c);
         }
         Input::Paste(text) => edit(app, Grouping::Alone, |editing| editing.paste(&text)),
         Input::Mouse(event) => mouse::on_mouse(app, event),

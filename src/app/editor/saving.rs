@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cocode_text::file::{self, Encoding, Loaded, SaveError, Stamp};
-use cocode_text::{Rope, Selection};
+use cocode_text::{Revision, Rope, Selection, Transaction};
 use parking_lot::Mutex;
 
 use super::{Content, DocumentId, follow, opening};
@@ -54,6 +54,13 @@ pub fn save(app: &mut App, id: DocumentId) {
     write(app, id, None);
 }
 
+/// Runs `then` if every file could be saved.
+pub fn save_all_then(app: &mut App, then: impl FnOnce(&mut App) + Send + 'static) {
+    let ids = unsaved(app);
+    ids.iter().for_each(|&id| save(app, id));
+    when_saved(app, ids, then);
+}
+
 fn write(app: &mut App, id: DocumentId, encoding: Option<Encoding>) {
     let Some(document) =
         app.editor.documents.get(&id).filter(|document| document.content == Content::Text)
@@ -62,6 +69,7 @@ fn write(app: &mut App, id: DocumentId, encoding: Option<Encoding>) {
     };
     let tidy = document.editing(&Selection::at(0), false).tidy();
     super::change_document(app, id, tidy.transaction);
+    let format = crate::app::language::format_for_save(app, id);
     let Some(document) = app.editor.documents.get_mut(&id) else { return };
     document.buffer.end_group();
     let (path, text, revision) =
@@ -70,11 +78,13 @@ fn write(app: &mut App, id: DocumentId, encoding: Option<Encoding>) {
     let (root, real_path) = (app.workspace.clone(), document.real_path.clone());
     app.disk.run(
         move || {
-            as_the_person(&root, &[&real_path], || {
-                write_if_unchanged(&path, text, encoding, &on_disk)
-            })
+            let (edits, mut text) = (format(), text);
+            edits.apply(&mut text);
+            let write = || write_if_unchanged(&path, text.clone(), encoding, &on_disk);
+            (as_the_person(&root, &[&real_path], write), edits, text)
         },
-        move |app, outcome| {
+        move |app, (outcome, edits, text)| {
+            let revision = take_formatting(app, id, revision, edits, &text);
             let Some(document) = app.editor.documents.get_mut(&id) else { return };
             let name = shown_name(&document.path);
             match outcome {
@@ -83,7 +93,9 @@ fn write(app: &mut App, id: DocumentId, encoding: Option<Encoding>) {
                     (document.has_clash, document.is_deleted) = (false, false);
                     let is_setting = document.path.starts_with(&app.config_dir)
                         || document.path.starts_with(app.workspace.join(".cocode"));
+                    let path = document.real_path.clone();
                     app.say(format!("Saved {name}"));
+                    crate::app::run::on_saved(app, &path);
                     if is_setting {
                         settings::load(app);
                     }
@@ -93,6 +105,26 @@ fn write(app: &mut App, id: DocumentId, encoding: Option<Encoding>) {
             }
         },
     );
+}
+
+/// Makes the formatter's `edits` if the buffer is still at `revision`. Gives the revision that
+/// holds the `written` text.
+fn take_formatting(
+    app: &mut App,
+    id: DocumentId,
+    revision: Revision,
+    edits: Transaction,
+    written: &Rope,
+) -> Revision {
+    if edits.is_empty() {
+        return revision;
+    }
+    if app.editor.documents.get(&id).is_some_and(|document| document.buffer.revision() == revision)
+    {
+        super::change_document(app, id, edits);
+    }
+    let same = app.editor.documents.get(&id).filter(|document| document.text() == written);
+    same.map_or(Revision::NONE, |document| document.buffer.revision())
 }
 
 /// Every save goes through here, on the disk worker.
@@ -186,7 +218,7 @@ pub(super) fn when_settled(
 }
 
 /// Runs `then` if the saves under way leave all of `ids` saved. A failed save says why itself.
-pub(super) fn when_saved(
+pub fn when_saved(
     app: &mut App,
     ids: Vec<DocumentId>,
     then: impl FnOnce(&mut App) + Send + 'static,

@@ -45,18 +45,30 @@ pub enum Pane {
     Terminal,
     Review,
     Tasks,
+    Problems,
+    Run,
+    Debug,
 }
 
 impl Pane {
     /// In the order of their titles within a slot.
-    const ALL: &[Self] = &[Self::Tree, Self::Editor, Self::Review, Self::Tasks, Self::Terminal];
+    const ALL: &[Self] = &[
+        Self::Tree,
+        Self::Editor,
+        Self::Review,
+        Self::Tasks,
+        Self::Terminal,
+        Self::Problems,
+        Self::Run,
+        Self::Debug,
+    ];
 
     pub fn slot(self) -> Slot {
         match self {
             Self::Tree => Slot::Left,
             Self::Editor | Self::Review => Slot::Centre,
             Self::Tasks => Slot::Right,
-            Self::Terminal => Slot::Bottom,
+            Self::Terminal | Self::Problems | Self::Run | Self::Debug => Slot::Bottom,
         }
     }
 
@@ -67,6 +79,9 @@ impl Pane {
             Self::Editor | Self::Review => String::new(),
             Self::Tasks => "Tasks".into(),
             Self::Terminal => app.terminals.title(),
+            Self::Problems => app.problems.title(),
+            Self::Run => "Run".to_owned(),
+            Self::Debug => "Debug".to_owned(),
         }
     }
 
@@ -78,6 +93,9 @@ impl Pane {
             Self::Review => &["review", "global", "always"],
             Self::Tasks => &["tasks", "global", "always"],
             Self::Terminal => &["terminal", "always"],
+            Self::Problems => &["problems", "global", "always"],
+            Self::Run => &["run", "global", "always"],
+            Self::Debug => &["debugging", "debug", "global", "always"],
         }
     }
 
@@ -116,6 +134,20 @@ impl Pane {
                 ("tasks.press", "press"),
                 ("review.open", "review"),
             ],
+            Self::Run => &[
+                ("run.start", "run"),
+                ("run.reload", "reload"),
+                ("run.restart", "restart"),
+                ("run.stop", "stop"),
+            ],
+            Self::Debug => &[
+                ("debug.start", "continue"),
+                ("debug.step_over", "over"),
+                ("debug.step_in", "into"),
+                ("debug.step_out", "out"),
+                ("debug.evaluate", "evaluate"),
+            ],
+            Self::Problems => &[("problems.open", "go to"), ("pane.editor", "editor")],
             Self::Terminal => &[("pane.next", "next pane"), ("terminal.page_up", "scroll")],
         }
     }
@@ -136,6 +168,9 @@ impl Pane {
             Self::Review => review::on_input(app, input),
             Self::Tasks => tasks::on_input(app, input),
             Self::Terminal => terminal::on_input(app, input),
+            Self::Problems => super::problems::on_input(app, input),
+            Self::Run => super::run::log::on_input(app, input),
+            Self::Debug => super::debug::pause::on_input(app, input),
         }
     }
 
@@ -147,6 +182,9 @@ impl Pane {
             Self::Review => review::prepare(app, area),
             Self::Tasks => app.tasks.prepare(area),
             Self::Terminal => app.terminals.prepare(area),
+            Self::Problems => app.problems.prepare(area),
+            Self::Run => app.run.log.prepare(area),
+            Self::Debug => app.debug.pause.iter_mut().for_each(|pause| pause.prepare(area)),
         }
     }
 }

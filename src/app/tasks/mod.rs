@@ -171,6 +171,7 @@ fn step(app: &mut App, by: isize) {
 /// `is_whole` says that these are all the tasks, from an engine that is new to this window.
 fn on_changes(app: &mut App, changes: Changes, is_whole: bool) {
     super::reports::tell_news(app, &changes.tasks);
+    super::run::linking::on_tasks_changed(app, &changes.tasks);
     let tasks = &mut app.tasks;
     let is_first = is_whole && tasks.summaries.is_empty();
     let is_selected = changes.tasks.iter().any(|task| Some(task.id) == tasks.selected);

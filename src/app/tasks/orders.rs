@@ -27,7 +27,8 @@ pub const ORDERS: &[Action] = &[
     }),
     Action::new("task.verify", "Run the task's checks again", |app| {
         with_task(app, |app, task| {
-            resume(app, task.id, |caller| Command::Verify { caller, vm_service: None }, |_| {})
+            let vm_service = crate::app::run::linking::address_for(app, task.id);
+            resume(app, task.id, |caller| Command::Verify { caller, vm_service }, |_| {})
         });
     }),
     Action::new("task.roll_back", "Roll back the whole task", |app| with_task(app, roll_back)),

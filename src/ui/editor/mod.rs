@@ -53,6 +53,8 @@ pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
         );
         gutter::draw(app, view, group.area.x, canvas);
         text::draw(app, view, is_active, canvas);
+        super::language::draw_marks(app, view, canvas);
+        super::debug::draw_marks(app, view, group.area.x, canvas);
     }
 }
 

@@ -193,7 +193,7 @@ impl App {
     }
 }
 
-fn refusal(answer: io::Result<Value>) -> Option<String> {
+pub fn refusal(answer: io::Result<Value>) -> Option<String> {
     match answer {
         Ok(report) if report["success"] == false => {
             let notices = report["notices"].as_array().into_iter().flatten();

@@ -8,5 +8,5 @@ pub mod hot_reload;
 pub mod integrity;
 pub mod resolve;
 pub mod test;
-mod test_report;
+pub mod test_report;
 mod web_only;

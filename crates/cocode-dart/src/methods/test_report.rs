@@ -213,6 +213,40 @@ impl TestRun {
     }
 }
 
+/// A run as the editor shows it.
+pub struct TestSummary {
+    pub passed: usize,
+    pub skipped: usize,
+    pub failures: Vec<TestFailure>,
+    /// Whether the runner came to its own verdict.
+    pub is_complete: bool,
+}
+
+pub struct TestFailure {
+    pub name: String,
+    pub file: std::path::PathBuf,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl TestSummary {
+    pub fn of(report: &str) -> Self {
+        let run = TestRun::parse(report);
+        let failure = |test: &Test| TestFailure {
+            name: test.name.clone(),
+            file: run.suites.get(&test.suite).map(Into::into).unwrap_or_default(),
+            line: test.root_line.or(test.line).unwrap_or(1),
+            column: test.root_column.or(test.column).unwrap_or(1),
+        };
+        Self {
+            passed: run.in_state(State::Passed).count(),
+            skipped: run.in_state(State::Skipped).count(),
+            failures: run.in_state(State::Failed).map(failure).collect(),
+            is_complete: run.success.is_some(),
+        }
+    }
+}
+
 impl Test {
     fn problems(
         &self,

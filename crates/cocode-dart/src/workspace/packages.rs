@@ -34,7 +34,7 @@ impl Pubspec {
         sections.into_iter().find_map(|key| self.0[key].get(name)).unwrap_or(&Value::Null)
     }
 
-    fn names_flutter(&self) -> bool {
+    pub fn names_flutter(&self) -> bool {
         let from_flutter = |key| {
             self.0[key].as_object().is_some_and(|all| all.values().any(|on| on["sdk"] == "flutter"))
         };

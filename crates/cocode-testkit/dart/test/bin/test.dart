@@ -1,5 +1,6 @@
 /// Runs each test file in an isolate of this process, as the real runner does, and reports in
-/// its JSON protocol. Of `dart_test.yaml` it knows `paths: [a, b]`.
+/// its JSON protocol. Of `dart_test.yaml` it knows `paths: [a, b]`, and of the options
+/// `--file-reporter=json:PATH`, `-r json` and `--name PATTERN`.
 library;
 
 import 'dart:convert';
@@ -8,18 +9,31 @@ import 'dart:isolate';
 
 final clock = Stopwatch()..start();
 RandomAccessFile? report;
+var printsEvents = false;
+var names = '';
 var nextId = 0;
 var passed = 0, skipped = 0, failed = 0;
 
 void emit(String type, Map<String, Object?> fields) {
   final event = {...fields, 'type': type, 'time': clock.elapsedMilliseconds};
   report?.writeStringSync('${jsonEncode(event)}\n');
+  if (printsEvents) print(jsonEncode(event));
 }
 
-void progress(String text) =>
-    print('00:00 +$passed${skipped > 0 ? ' ~$skipped' : ''}${failed > 0 ? ' -$failed' : ''}: $text');
+void say(String text) => printsEvents ? null : print(text);
 
-Future<void> main(List<String> args) async {
+void progress(String text) =>
+    say('00:00 +$passed${skipped > 0 ? ' ~$skipped' : ''}${failed > 0 ? ' -$failed' : ''}: $text');
+
+Future<void> main(List<String> given) async {
+  final args = [...given];
+  String? take(String option) {
+    final index = args.indexOf(option);
+    return index < 0 ? null : (args..removeAt(index)).removeAt(index);
+  }
+
+  printsEvents = take('-r') == 'json';
+  names = take('--name') ?? '';
   const option = '--file-reporter=json:';
   for (final arg in args.where((arg) => arg.startsWith(option))) {
     report = File(arg.substring(option.length)).openSync(mode: FileMode.write);
@@ -98,13 +112,13 @@ class Suite {
       ..writeAsStringSync('''
         import 'package:test/test.dart';
         import '${File(path).absolute.uri}' as suite;
-        void main(_, dynamic runner) => runSuite(suite.main, runner);
+        void main(List<String> names, dynamic runner) => runSuite(suite.main, names[0], runner);
       ''');
     try {
       final packages = await Isolate.packageConfig;
       await Isolate.spawnUri(
         entry.uri,
-        [],
+        [names],
         steps,
         onExit: steps,
         onError: steps,
@@ -143,7 +157,7 @@ class Suite {
 
   void fail(String error, String stack, {required bool isFailure}) {
     result = isFailure ? 'failure' : 'error';
-    print(error);
+    say(error);
     emit('error', {'testID': testId, 'error': error, 'stackTrace': stack, 'isFailure': isFailure});
   }
 

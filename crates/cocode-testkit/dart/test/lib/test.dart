@@ -36,10 +36,10 @@ void expect(Object? actual, Object? expected) {
 }
 
 /// Runs one file's tests in this isolate and tells the runner of each step.
-Future<void> runSuite(void Function() declare, SendPort runner) async {
+Future<void> runSuite(void Function() declare, String names, SendPort runner) async {
   declare();
   runner.send({'step': 'loaded'});
-  for (final (:name, :body, :skip, :line) in _cases) {
+  for (final (:name, :body, :skip, :line) in _cases.where((it) => it.name.contains(RegExp(names)))) {
     runner.send({'step': 'start', 'name': name, 'line': line});
     try {
       if (!skip) await body();

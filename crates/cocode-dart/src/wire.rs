@@ -1,0 +1,181 @@
+//! A child that speaks JSON behind `Content-Length` headers, as language servers and debug
+//! adapters do. Sending never blocks: one thread writes and another reads.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+const LARGEST_MESSAGE: usize = 512 << 20;
+/// How much of its error output explains why a child ended.
+const LAST_WORDS: u64 = 4096;
+
+/// What a request gave, or the other side's reason for refusing it.
+pub type Answer<T> = Result<T, String>;
+type Callback = Box<dyn FnOnce(Answer<Value>) + Send>;
+
+enum Outgoing {
+    Message(Value),
+    /// Its sender is dropped once all before it is written.
+    Close(mpsc::Sender<()>),
+}
+
+#[derive(Clone)]
+pub struct Wire {
+    outbox: mpsc::Sender<Outgoing>,
+    /// Nothing once the child has ended.
+    awaited: Arc<Mutex<Option<HashMap<u64, Callback>>>>,
+    last_id: Arc<AtomicU64>,
+    child: Arc<Mutex<Child>>,
+}
+
+impl Wire {
+    /// `on_end` gets the first line of the child's error output.
+    pub fn open(
+        command: &mut Command,
+        mut on_message: impl FnMut(&Wire, Value) + Send + 'static,
+        on_end: impl FnOnce(String) + Send + 'static,
+    ) -> io::Result<Self> {
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let input = child.stdin.take().expect("it is piped");
+        let mut output = BufReader::new(child.stdout.take().expect("it is piped"));
+        let mut errors = child.stderr.take().expect("it is piped");
+        let (outbox, queue) = mpsc::channel();
+        let wire = Self {
+            outbox,
+            awaited: Arc::new(Mutex::new(Some(HashMap::new()))),
+            last_id: Arc::default(),
+            child: Arc::new(Mutex::new(child)),
+        };
+        thread::spawn(move || write_messages(input, &queue));
+        let (said, last_words) = mpsc::channel();
+        thread::spawn(move || {
+            let mut start = Vec::new();
+            errors.by_ref().take(LAST_WORDS).read_to_end(&mut start).ok();
+            said.send(String::from_utf8_lossy(&start).into_owned()).ok();
+            io::copy(&mut errors, &mut io::sink())
+        });
+        let reader = wire.clone();
+        thread::spawn(move || {
+            while let Ok(message) = read_message(&mut output) {
+                on_message(&reader, message);
+            }
+            // A grandchild can keep the error output open.
+            let said = last_words.recv_timeout(Duration::from_millis(500)).unwrap_or_default();
+            reader.kill();
+            reader.child.lock().wait().ok();
+            let unanswered = reader.awaited.lock().take();
+            on_end(said.trim().lines().next().unwrap_or("it gave no reason").to_owned());
+            unanswered.into_iter().flatten().for_each(|(_, then)| then(ended()));
+        });
+        Ok(wire)
+    }
+
+    pub fn send(&self, message: Value) {
+        self.outbox.send(Outgoing::Message(message)).ok();
+    }
+
+    /// Sends what `message` makes of a new id. `then` runs once, whatever becomes of the child.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        message: impl FnOnce(u64) -> Value,
+        then: impl FnOnce(Answer<T>) + Send + 'static,
+    ) {
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+        let decode = |value| T::deserialize(value).map_err(|error| format!("odd answer: {error}"));
+        let mut awaited = self.awaited.lock();
+        let Some(callbacks) = &mut *awaited else {
+            drop(awaited);
+            return then(ended());
+        };
+        callbacks.insert(id, Box::new(move |answer| then(answer.and_then(decode))));
+        self.send(message(id));
+    }
+
+    /// Hands the answer to whoever asked the request `id`.
+    pub fn settle(&self, id: &Value, answer: Answer<Value>) {
+        let then = id.as_u64().and_then(|id| self.awaited.lock().as_mut()?.remove(&id));
+        if let Some(then) = then {
+            then(answer);
+        }
+    }
+
+    /// Closes the child's input, and waits a moment for what was sent to be written.
+    pub fn close(&self) {
+        let (written, wait) = mpsc::channel();
+        self.outbox.send(Outgoing::Close(written)).ok();
+        wait.recv_timeout(Duration::from_millis(200)).ok();
+    }
+
+    pub fn kill(&self) {
+        self.child.lock().kill().ok();
+    }
+}
+
+fn ended<T>() -> Answer<T> {
+    Err("it ended without an answer".to_owned())
+}
+
+fn write_messages(mut input: impl Write, queue: &mpsc::Receiver<Outgoing>) -> io::Result<()> {
+    for outgoing in queue {
+        match outgoing {
+            Outgoing::Message(message) => {
+                let body = message.to_string();
+                let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+                input.write_all(framed.as_bytes())?;
+            }
+            Outgoing::Close(written) => {
+                drop(written);
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Skips other lines before a message: `flutter` prints some while it updates itself.
+fn read_message(output: &mut impl BufRead) -> io::Result<Value> {
+    let mut length = None;
+    loop {
+        let mut line = Vec::new();
+        if output.take(LARGEST_MESSAGE as u64).read_until(b'\n', &mut line)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
+        if let Some((_, number)) = line.split_once("content-length:") {
+            length = number.trim().parse().ok().filter(|&length| length <= LARGEST_MESSAGE);
+        } else if let Some(length) = length.filter(|_| line.trim().is_empty()) {
+            let mut body = vec![0; length];
+            output.read_exact(&mut body)?;
+            return Ok(serde_json::from_slice(&body).unwrap_or_default());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn messages_come_back_whole_after_a_banner() {
+        let messages = [json!({"text": "한😀\r\n\r\n"}), json!([1])];
+        let (outbox, queue) = mpsc::channel();
+        messages.iter().for_each(|one| outbox.send(Outgoing::Message(one.clone())).unwrap());
+        drop(outbox);
+        let mut bytes = b"Building flutter tool...\n\n".to_vec();
+        write_messages(&mut bytes, &queue).unwrap();
+        let mut output = &bytes[..];
+        let read: Vec<_> = std::iter::from_fn(|| read_message(&mut output).ok()).collect();
+        assert_eq!(read, messages);
+    }
+}

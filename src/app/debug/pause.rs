@@ -1,0 +1,238 @@
+//! A paused program: its stack, and the variables of one frame.
+
+use cocode_dart::Answer;
+use cocode_dart::dap::{Frame, Variable};
+use cocode_dart::lsp::Position;
+use cocode_text::{Text, motion};
+use ratatui::layout::Rect;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Stop, adapter};
+use crate::app::App;
+use crate::app::dialog::{self, Field, scrolled_to, stepped};
+use crate::app::input::Input;
+use crate::app::language::{self, Spot};
+use crate::app::panes::Pane;
+use crate::ui::Role;
+
+const MOST_FRAMES: usize = 200;
+const MOST_ITEMS: usize = 500;
+
+pub struct Row {
+    pub depth: usize,
+    pub variable: Variable,
+    pub is_open: bool,
+}
+
+#[derive(Default)]
+pub struct Column {
+    pub selected: usize,
+    pub top: usize,
+    pub area: Rect,
+}
+
+pub struct Pause {
+    pub stop: Stop,
+    pub frames: Vec<Frame>,
+    pub rows: Vec<Row>,
+    pub stack: Column,
+    pub variables: Column,
+    pub is_in_stack: bool,
+}
+
+impl Pause {
+    pub fn frame(&self) -> Option<&Frame> {
+        self.frames.get(self.stack.selected)
+    }
+
+    /// The first row is for the headings.
+    pub fn prepare(&mut self, area: Rect) {
+        let body = Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area };
+        self.stack.area = Rect { width: area.width * 2 / 5, ..body };
+        self.variables.area = Rect { x: self.stack.area.right() + 1, ..body }.intersection(body);
+        for column in [&mut self.stack, &mut self.variables] {
+            column.top = scrolled_to(column.top, column.selected, body.height.into());
+        }
+    }
+}
+
+/// Asks for the list `field`, and drops an answer that comes after the view has changed.
+fn fetch<T: DeserializeOwned + Send + 'static>(
+    app: &App,
+    (command, field): (&str, &'static str),
+    arguments: Value,
+    then: impl FnOnce(&mut App, Vec<T>) + Send + 'static,
+) {
+    let Some(adapter) = app.debug.stops.first().and_then(|stop| adapter(app, stop.session)) else {
+        return;
+    };
+    let (view, sender) = (app.debug.views, app.sender.clone());
+    adapter.list(command, arguments, field, move |answer| {
+        sender.send(move |app| match answer {
+            _ if app.debug.views != view => {}
+            Ok(list) => then(app, list),
+            Err(reason) => app.complain(reason),
+        });
+    });
+}
+
+pub fn show(app: &mut App, stop: Stop) {
+    let arguments = json!({"threadId": stop.thread, "startFrame": 0, "levels": MOST_FRAMES});
+    fetch(app, ("stackTrace", "stackFrames"), arguments, |app, frames: Vec<Frame>| {
+        let own = frames.iter().position(Frame::is_own).unwrap_or(0);
+        let (stack, variables) = Default::default();
+        app.debug.pause =
+            Some(Pause { stop, frames, rows: Vec::new(), stack, variables, is_in_stack: false });
+        app.panes.show(Pane::Debug);
+        select_frame(app, own);
+    });
+}
+
+fn select_frame(app: &mut App, index: usize) {
+    let Some(pause) = app.debug.pause.as_mut().filter(|it| index < it.frames.len()) else { return };
+    (pause.stack.selected, pause.variables.selected, pause.rows) = (index, 0, Vec::new());
+    app.debug.views += 1;
+    let frame = &pause.frames[index];
+    let Some(source) = &frame.source else { return };
+    let at =
+        Position { line: frame.line.saturating_sub(1), character: frame.column.saturating_sub(1) };
+    let (id, path, focused) = (frame.id, source.path.clone(), app.panes.focused());
+    path.iter().for_each(|path| language::open_at(app, path, at));
+    // Keys meant for another pane must not end up in the code.
+    if !matches!(focused, Pane::Tree | Pane::Editor) && app.panes.is_shown(focused) {
+        app.focus(focused);
+    }
+    fetch(app, ("scopes", "scopes"), json!({"frameId": id}), |app, scopes: Vec<Variable>| {
+        let Some(pause) = &mut app.debug.pause else { return };
+        let opened = scopes.iter().enumerate().filter(|(_, scope)| scope.name != "Globals");
+        let opened: Vec<_> = opened.map(|(index, _)| pause.rows.len() + index).collect();
+        pause.rows.extend(scopes.into_iter().map(|variable| Row {
+            depth: 0,
+            variable,
+            is_open: false,
+        }));
+        opened.into_iter().for_each(|index| toggle(app, index));
+    });
+}
+
+pub fn step(app: &mut App, by: isize) {
+    let Some(pause) = &mut app.debug.pause else { return };
+    if pause.is_in_stack {
+        let index = stepped(pause.stack.selected, by, pause.frames.len());
+        select_frame(app, index);
+    } else {
+        pause.variables.selected = stepped(pause.variables.selected, by, pause.rows.len());
+    }
+}
+
+pub fn toggle_selected(app: &mut App) {
+    match app.debug.pause.as_ref().map(|pause| (pause.is_in_stack, pause.variables.selected)) {
+        Some((false, index)) => toggle(app, index),
+        _ => app.focus(Pane::Editor),
+    }
+}
+
+fn toggle(app: &mut App, index: usize) {
+    let Some(Pause { rows, .. }) = &mut app.debug.pause else { return };
+    let Some(row) = rows.get_mut(index).filter(|row| row.variable.variables_reference > 0) else {
+        return;
+    };
+    let (reference, length) = (row.variable.variables_reference, row.variable.indexed_variables);
+    row.is_open ^= true;
+    if !row.is_open {
+        return replace_children(rows, index, Vec::new());
+    }
+    let arguments = json!({"variablesReference": reference, "start": 0, "count": length.map(|it| it.min(MOST_ITEMS))});
+    fetch(app, ("variables", "variables"), arguments, move |app, mut children: Vec<Variable>| {
+        let Some(Pause { rows, .. }) = &mut app.debug.pause else { return };
+        let left_out = length.unwrap_or(0).saturating_sub(MOST_ITEMS);
+        children.extend(
+            (left_out > 0)
+                .then(|| Variable { name: format!("… {left_out} more"), ..Variable::default() }),
+        );
+        if let Some(index) =
+            rows.iter().position(|it| it.is_open && it.variable.variables_reference == reference)
+        {
+            replace_children(rows, index, children);
+        }
+    });
+}
+
+fn replace_children(rows: &mut Vec<Row>, parent: usize, children: Vec<Variable>) {
+    let (depth, first) = (rows[parent].depth + 1, parent + 1);
+    let count = rows[first..].iter().take_while(|row| row.depth >= depth).count();
+    rows.splice(
+        first..first + count,
+        children.into_iter().map(|variable| Row { depth, variable, is_open: false }),
+    );
+}
+
+/// In the selected frame or, while the app runs, in the open file's library.
+pub fn ask_for_expression(app: &mut App) {
+    let spot = Spot::here(app);
+    let offered = spot.as_ref().map(|Spot { text, cursor, .. }| {
+        let range =
+            if cursor.is_empty() { motion::word_around(text, cursor.head) } else { cursor.range() };
+        text.string(range).trim().to_owned()
+    });
+    dialog::prompt(
+        app,
+        "Evaluate",
+        Field::selected(offered.unwrap_or_default()),
+        |app, expression| {
+            let pause = app.debug.pause.as_ref();
+            let session = pause.map(|it| it.stop.session).or(app.run.app().map(|it| it.id));
+            let Some(adapter) = session.and_then(|id| adapter(app, id)) else {
+                return app.say("Nothing is running");
+            };
+            let frame = pause.and_then(Pause::frame).map(|frame| frame.id);
+            let (name, view, sender) = (expression.to_owned(), app.debug.views, app.sender.clone());
+            adapter.evaluate(
+                expression,
+                frame,
+                &spot.map(|it| it.path).unwrap_or_default(),
+                move |answer| {
+                    sender.send(move |app| show_result(app, view, name, answer));
+                },
+            );
+        },
+    );
+}
+
+fn show_result(app: &mut App, view: u64, name: String, answer: Answer<Variable>) {
+    let variable = match answer {
+        Ok(variable) => Variable { name, ..variable },
+        Err(reason) => {
+            let error = reason.lines().find_map(|line| line.split_once("Error: ")).map(|it| it.1);
+            return app.complain(format!(
+                "Cannot evaluate: {}",
+                error.unwrap_or(&reason).replace('\n', " ")
+            ));
+        }
+    };
+    let text = format!("{} = {}", variable.name, variable.value);
+    app.run.log.note(&text, Role::Accent);
+    app.say(text);
+    if let Some(pause) = app.debug.pause.as_mut().filter(|_| app.debug.views == view) {
+        pause.rows.insert(0, Row { depth: 0, variable, is_open: false });
+        pause.variables.selected = 0;
+    }
+}
+
+pub fn on_input(app: &mut App, input: Input) {
+    let (Input::Mouse(mouse), Some(pause)) = (input, &mut app.debug.pause) else { return };
+    let at = mouse.position();
+    pause.is_in_stack = at.x < pause.variables.area.x;
+    let column = if pause.is_in_stack { &pause.stack } else { &pause.variables };
+    let clicked = at.y.checked_sub(column.area.y).filter(|_| mouse.is_click());
+    match (mouse.wheel(), clicked.map(|row| column.top + usize::from(row))) {
+        (Some(rows), _) => step(app, rows.signum()),
+        (_, Some(index)) if pause.is_in_stack => select_frame(app, index),
+        (_, Some(index)) if index < pause.rows.len() => {
+            pause.variables.selected = index;
+            toggle(app, index);
+        }
+        _ => {}
+    }
+}

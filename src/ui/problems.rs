@@ -1,0 +1,46 @@
+//! The Problems pane.
+
+use cocode_dart::lsp::Severity;
+use ratatui::layout::Rect;
+
+use super::{Canvas, Role};
+use crate::app::App;
+use crate::app::problems::SEVERITIES;
+
+pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
+    let (problems, theme) = (&app.problems, &app.theme);
+    canvas.set_cursor(area.as_position());
+    if problems.counts == [0; 3] {
+        let text = app.language.hindrance().unwrap_or("No problems");
+        canvas.text(area, &format!(" {text}"), theme[Role::Muted]);
+    }
+    for (row, (index, (path, problem))) in
+        area.rows().zip(problems.listed().enumerate().skip(problems.top))
+    {
+        let (sign, role) = look_of(problem.severity);
+        let place = format!(" {}:{} ", app.relative(path), problem.range.start.line + 1);
+        let room = canvas.text(row, &format!(" {sign} "), theme[role]);
+        let room = canvas.text_right(room, &place, theme[Role::Muted]);
+        canvas.text(room, problem.message.lines().next().unwrap_or_default(), theme[Role::Text]);
+        if index == problems.selected && canvas.takes_cursor {
+            canvas.tint(row, theme[Role::Selected]);
+            canvas.set_cursor(row.as_position());
+        }
+    }
+}
+
+pub fn look_of(severity: Severity) -> (&'static str, Role) {
+    match severity {
+        Severity::Error => ("✗", Role::Error),
+        Severity::Warning => ("▲", Role::Warning),
+        Severity::Hint => ("i", Role::Accent),
+    }
+}
+
+/// For the status line.
+pub fn counts(app: &App) -> impl Iterator<Item = (String, Role)> {
+    let counted = SEVERITIES.map(look_of).into_iter().zip(app.problems.counts);
+    counted
+        .filter(|(_, count)| *count > 0)
+        .map(|((sign, role), count)| (format!("{sign} {count}"), role))
+}
