@@ -85,6 +85,38 @@ Feature: What the checks record, and for how long
       Then the build results of T are "passed, passed"
       And the user is not told of T that "stale"
 
+  Rule: Raw output is in the Problems tab, and in memory only
+
+    @AC-09
+    Scenario: Each attempt's output can be read, and leads to its place
+      Given a Dart package
+      And task T has the options "--checks build --mode verify"
+      And the agent of T writes Dart with an error in 4 turns
+      And task T has run
+      When the user starts cocode
+      And the user zooms in on the problems
+      Then the screen shows "Raw output is kept in memory only"
+      And the screen shows "▾ attempt 3: build failed (1), exit code 254"
+      And the screen shows "▸ attempt 0: build failed (1), exit code 254"
+      When the user clicks on "attempt 3: build"
+      Then the screen shows "▸ attempt 3: build"
+      When the user clicks on "attempt 0: build"
+      And the user clicks on "lib/a.dart:1:17: error: A value of type 'String'"
+      Then the cursor shows just after "int answer() => "
+
+    @AC-09
+    Scenario: After a restart only the counts and exit codes are left
+      Given a Dart package
+      And task T has the options "--checks build --mode verify"
+      And task T runs the command "echo 'int answer() => null;' > lib/a.dart"
+      And task T has run
+      When cocode is closed and opened again
+      And the user starts cocode
+      And the user zooms in on the problems
+      Then the screen shows "The raw output was in an earlier session"
+      And the screen shows "attempt 0: build failed (1), exit code 254"
+      And history holds "exit_code", and nowhere "be returned from"
+
   Rule: In approve mode the checks only inform
 
     @AC-10

@@ -205,7 +205,7 @@ fn list_links(app: &mut App) {
     Picker::new("Places in the output", links.into_iter().map(item).collect()).open(app);
 }
 
-fn follow(app: &mut App, link: Link) {
+pub(super) fn follow(app: &mut App, link: Link) {
     let (workspace, name) = (app.workspace.clone(), link.path.clone());
     app.wait_for(
         move || locate(workspace, &name),

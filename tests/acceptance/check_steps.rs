@@ -111,6 +111,12 @@ fn is_not_told(world: &mut World, name: String, text: String) {
     assert!(!shown.contains(&text), "{shown}");
 }
 
+#[then(expr = "history holds {string}, and nowhere {string}")]
+fn history_holds(world: &mut World, kept: String, raw: String) {
+    let search = |text| format!("grep -rq '{text}' .cocode/history");
+    world.project.shell(&format!("{} && ! {}", search(kept), search(raw)));
+}
+
 #[then(expr = "the app prints {string}")]
 fn app_prints(world: &mut World, text: String) {
     world.app.as_mut().expect("an app is running").wait_for(&text);

@@ -95,6 +95,20 @@ fn press_repeat_release(world: &mut World, key: char) {
     pty(world).send([1, 2, 3].map(|kind| format!("\x1b[{};1:{kind}u", u32::from(key))).concat());
 }
 
+#[when("the user zooms in on the problems")]
+fn zoom_problems(world: &mut World) {
+    pty(world).command("Focus the problems").command("Zoom the focused pane");
+    pty(world).wait_until("the pane alone", |screen| {
+        find(screen, "Problems").is_some_and(|at| at.0 == 0)
+    });
+}
+
+#[when(expr = "the user clicks on {string}")]
+fn click(world: &mut World, text: String) {
+    let place = find(pty(world).wait_for(&text).screen(), &text).unwrap();
+    pty(world).send(keys::click(place));
+}
+
 #[when("the user saves")]
 fn save(world: &mut World) {
     pty(world).send(keys::ctrl('s')).wait_for("Saved");

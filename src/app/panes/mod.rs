@@ -79,7 +79,7 @@ impl Pane {
             Self::Editor | Self::Review => String::new(),
             Self::Tasks => "Tasks".into(),
             Self::Terminal => app.terminals.title(),
-            Self::Problems => app.problems.title(),
+            Self::Problems => super::problems::title(app),
             Self::Run => "Run".to_owned(),
             Self::Debug => "Debug".to_owned(),
         }
@@ -182,7 +182,7 @@ impl Pane {
             Self::Review => review::prepare(app, area),
             Self::Tasks => app.tasks.prepare(area),
             Self::Terminal => app.terminals.prepare(area),
-            Self::Problems => app.problems.prepare(area),
+            Self::Problems => super::problems::prepare(app, area),
             Self::Run => app.run.log.prepare(area),
             Self::Debug => app.debug.pause.iter_mut().for_each(|pause| pause.prepare(area)),
         }

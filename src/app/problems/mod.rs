@@ -1,4 +1,7 @@
-//! The Problems pane: what is wrong in the workspace, the gravest first.
+//! The Problems pane: what is wrong in the workspace, the gravest first, and the selected task's
+//! checks.
+
+pub mod checks;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -37,9 +40,17 @@ pub struct Problems {
     by_file: BTreeMap<PathBuf, Vec<Diagnostic>>,
     /// By severity.
     pub counts: [usize; 3],
+    checks: checks::Checks,
+    /// A task's checks come first only while one has failed.
+    checks_lead: bool,
     pub selected: usize,
     pub top: usize,
     area: Rect,
+}
+
+pub enum Row<'a> {
+    Diagnostic(&'a Path, &'a Diagnostic),
+    Check(&'a checks::Row),
 }
 
 impl Problems {
@@ -59,35 +70,47 @@ impl Problems {
         self.by_file.get(path).map_or(&[], Vec::as_slice)
     }
 
-    pub fn listed(&self) -> impl Iterator<Item = (&Path, &Diagnostic)> {
+    pub fn listed(&self) -> impl Iterator<Item = Row<'_>> {
         let graded = |grade| self.in_order().filter(move |(_, problem)| problem.severity == grade);
-        SEVERITIES.into_iter().flat_map(graded)
+        let diagnostics = SEVERITIES.into_iter().flat_map(graded);
+        let diagnostics = diagnostics.map(|(path, problem)| Row::Diagnostic(path, problem));
+        let rows = &self.checks.rows;
+        let (before, after) = rows.split_at(if self.checks_lead { rows.len() } else { 0 });
+        before.iter().map(Row::Check).chain(diagnostics).chain(after.iter().map(Row::Check))
     }
 
     fn in_order(&self) -> impl Iterator<Item = (&Path, &Diagnostic)> {
         self.by_file.iter().flat_map(|(path, all)| all.iter().map(move |one| (&**path, one)))
     }
 
-    pub fn title(&self) -> String {
-        match self.counts.iter().sum() {
-            0usize => "Problems".to_owned(),
-            count => format!("Problems {count}"),
-        }
-    }
-
     fn step(&mut self, by: isize) {
-        self.selected = stepped(self.selected, by, self.counts.iter().sum());
+        self.selected =
+            stepped(self.selected, by, self.counts.iter().sum::<usize>() + self.checks.rows.len());
     }
+}
 
-    pub(super) fn prepare(&mut self, area: Rect) {
-        (self.area, self.top) = (area, scrolled_to(self.top, self.selected, area.height.into()));
+pub fn title(app: &App) -> String {
+    match app.problems.counts.iter().sum::<usize>() + checks::failures(app) {
+        0 => "Problems".to_owned(),
+        count => format!("Problems {count}"),
     }
+}
+
+pub(super) fn prepare(app: &mut App, area: Rect) {
+    checks::prepare(app, area.width);
+    app.problems.checks_lead = checks::failures(app) > 0;
+    let problems = &mut app.problems;
+    problems.step(0);
+    problems.top = scrolled_to(problems.top, problems.selected, area.height.into());
+    problems.area = area;
 }
 
 fn open(app: &mut App) {
     let chosen = app.problems.listed().nth(app.problems.selected);
-    if let Some((path, problem)) = chosen.map(|(path, it)| (path.to_owned(), it.clone())) {
-        show(app, path, problem);
+    match chosen {
+        Some(Row::Diagnostic(path, problem)) => show(app, path.to_owned(), problem.clone()),
+        Some(Row::Check(row)) => checks::activate(app, row.target.clone()),
+        None => {}
     }
 }
 
