@@ -191,7 +191,10 @@ impl Terminal {
 
     /// Selects and shows a match of `regex`: the nearest, or with `step` the next older or newer.
     pub fn find(&self, regex: &str, older: bool, step: bool) -> bool {
-        let Ok(mut regex) = RegexSearch::new(regex) else { return false };
+        // The emulator's matcher knows the edges of ASCII words only.
+        let Ok(mut regex) = RegexSearch::new(&regex.replace(r"\b", r"(?-u:\b)")) else {
+            return false;
+        };
         let mut term = self.shared.term.lock();
         let selected = term.selection.as_ref().and_then(|selection| selection.to_range(&term));
         let origin = match selected {

@@ -52,6 +52,7 @@ fn lines_reflow_when_the_pane_grows() {
 fn the_scrollback_can_be_searched_copied_and_followed() {
     let (terminal, notices) = start("echo at a.dart:12:3; seq 100; cat");
     wait_for(&terminal, &notices, "100");
+    assert!(terminal.find(r"\bdart\b", true, false) && !terminal.find(r"\bdar\b", true, false));
     assert!(terminal.find(r"a\.dart", true, false));
     assert_eq!(terminal.selected_text().unwrap(), "a.dart");
     let link = Link { path: "a.dart".to_owned(), line: 12, column: 3 };

@@ -208,8 +208,13 @@ fn seek(app: &mut App, seek: Seek) {
     let outcome = match pattern {
         Err(error) => error.to_string(),
         Ok(Some(pattern)) if in_terminal => {
+            let regex = format!(
+                "(?{}i){}",
+                if pattern.ignores_case() { "" } else { "-" },
+                pattern.source()
+            );
             let is_found = |terminal: &cocode_term::Terminal| {
-                terminal.find(pattern.source(), seek != Seek::Next, !matches!(seek, Seek::From(_)))
+                terminal.find(&regex, seek != Seek::Next, !matches!(seek, Seek::From(_)))
             };
             (if app.terminals.current().is_some_and(is_found) { "" } else { "no match" }).to_owned()
         }
