@@ -118,6 +118,7 @@ def main() -> None:
         for count in args.files:
             root = Path(scratch, str(count))
             path = write_package(root, count)[0]
+            subprocess.run(["rg", "-c", "warms the cache", "."], cwd=root, check=False)
             os.sync()
             for _ in range(args.runs):
                 workspace(editors["cocode"], path, root, f"{count} files", samples)

@@ -19,6 +19,8 @@ const MARGIN_WHILE_TYPING: usize = 512;
 /// The rest of a file is scanned after a pause, this much at a time, so that a jump is quick.
 const READ_AHEAD: usize = 1 << 20;
 const PAUSE: Duration = Duration::from_millis(300);
+/// Without typing, the scan only lets the colours around the view go first.
+const AFTER_MARGINS: Duration = Duration::from_millis(20);
 
 pub struct Colours {
     language: Language,
@@ -159,7 +161,8 @@ fn request(app: &mut App, id: DocumentId, ranges: Vec<Range<usize>>) {
         (colours.spans, colours.covered) = (spans, covered);
         edits.iter().for_each(|transaction| colours.shift(transaction));
         if !colours.has_read_all {
-            app.timers.after_pause("read ahead", PAUSE, read_ahead);
+            let pause = if app.editor.is_typing { PAUSE } else { AFTER_MARGINS };
+            app.timers.after_pause("read ahead", pause, read_ahead);
         }
     });
     if let Some(colours) = colours_of(app, id).filter(|_| is_sent) {
@@ -174,7 +177,10 @@ fn read_ahead(app: &mut App) {
     lend(app, id, work, move |app, has_more, _| {
         if let Some(colours) = colours_of(app, id).filter(|colours| !colours.is_stale) {
             colours.has_read_all = !has_more;
-            read_ahead(app);
+            // A view that waits for its colours goes first, and starts the scan again.
+            if !colours.is_awaited {
+                read_ahead(app);
+            }
         }
     });
 }
