@@ -47,9 +47,14 @@ fn a_task_that_waits_for_a_lock_can_be_stopped_and_others_carry_on() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_persons_save_wins_over_a_write_from_an_older_read() {
-    for line in ["old=$(cat a); PAUSE; echo $old agent >a", "exec 3<>a; PAUSE; echo agent >&3"] {
+    for (existing, line) in [
+        ("a", "old=$(cat a); PAUSE; echo $old agent >a"),
+        ("a", "exec 3<>a; PAUSE; echo agent >&3"),
+        ("a", "exec 3>a; PAUSE; echo agent >&3"),
+        ("other", "exec 3>>a; PAUSE; echo agent >&3"),
+    ] {
         let project = project_at("gated");
-        let task = start(project.write("a", "old"), &line.replace("PAUSE", &pause("read")));
+        let task = start(project.write(existing, "old"), &line.replace("PAUSE", &pause("read")));
         until_paused(&project, "read");
         let_go(project.write("a", "person"), "read");
         project.try_task(&["wait", &task]).expect_code(1);

@@ -8,13 +8,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use knowledge::Knowledge;
-use knowledge::Seen;
+use knowledge::{Promises, Seen};
 use parking_lot::{Mutex, MutexGuard};
 use plan::{Plan, Planner};
 
 use crate::engine::{Ledger, Run};
 use crate::entry::{Entry, Hash, Kind, same_content};
-use crate::history::{Change, StepError};
+use crate::history::{Change, Step, StepError};
 use crate::lease::TestCopies;
 use crate::path::WsPath;
 use crate::ports::{Applied, Gate, GateError, Link, LogEntry, Op, Staged};
@@ -61,7 +61,15 @@ impl TaskGate {
         let node = || self.tree().node(path);
         let seen = self.run.knowledge.lock().seen_by(self.writer, path);
         let fresh = match seen {
-            None => true,
+            None => {
+                // A write needs no read, but a save from here until its commit must survive it.
+                let now = match node()? {
+                    Node::Leaf(_, stamp) => Seen::Metadata(stamp),
+                    _ => Seen::Content(None),
+                };
+                self.remember(path, now);
+                true
+            }
             Some(Seen::Content(hash)) => hash == self.tree().entry(path)?.map(|entry| entry.hash),
             Some(Seen::Metadata(stamp)) => matches!(node()?, Node::Leaf(_, now) if now == stamp),
         };
@@ -125,6 +133,24 @@ impl TaskGate {
                 None => return Ok(plan),
             }
         }
+    }
+
+    fn perform(&self, ledger: &mut Ledger, step: Step) -> Result<(), GateError> {
+        let id = self.run.id;
+        if self.check_open(ledger, true).is_ok() {
+            let special = step.paths().chain(ledger.history.task(id).staged.keys());
+            let excluded = special.chain(ledger.unavailable_to(id)).cloned().collect();
+            self.run.knowledge.lock().during_step = Some(Promises { excluded, given: Vec::new() });
+        }
+        let outcome = ledger.perform(id, step);
+        let promises = self.run.knowledge.lock().during_step.take();
+        for path in promises.into_iter().flat_map(|promises| promises.given) {
+            ledger.try_lock(id, &path);
+        }
+        outcome.map_err(|error| match error {
+            StepError::Changed(path) => GateError::Stale(path),
+            StepError::Io(error) => GateError::Io(error),
+        })
     }
 
     /// Passes on what children changed in private copies of the test folders.
@@ -208,6 +234,9 @@ impl Gate for TaskGate {
         if path.is_reserved() {
             return Err(GateError::Reserved(path.clone()));
         }
+        if self.writer != Writer::Agent && self.run.knowledge.lock().promise_lock(path) {
+            return self.check_fresh(path);
+        }
         let mut ledger = self.ledger();
         loop {
             self.check_open(&ledger, true)?;
@@ -238,10 +267,7 @@ impl Gate for TaskGate {
             }
         }
         if let Some(step) = plan.step() {
-            ledger.perform(id, step).map_err(|error| match error {
-                StepError::Changed(path) => GateError::Stale(path),
-                StepError::Io(error) => GateError::Io(error),
-            })?;
+            self.perform(&mut ledger, step)?;
         }
         for change in &plan.changes {
             self.run.knowledge.lock().note_written(self.writer, change);
