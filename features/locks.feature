@@ -43,6 +43,16 @@ Feature: Two tasks never edit one file at once
     Then snapshot 1 of T2 takes "lib/a.dart" from "three" to "two"
 
   @AC-18
+  Scenario: So does an ACP agent that is killed in the middle of its turn
+    Given task T3 has an ACP agent that does "write lib/a.dart three\n" and "sh kill -KILL $PPID"
+    When task T3 runs
+    Then task T3 is failed
+    And task T3 holds no lock
+    Given task T2 has the options "--agent anthropic"
+    When task T2 runs
+    Then snapshot 1 of T2 takes "lib/a.dart" from "three" to "two"
+
+  @AC-18
   Scenario: No lock outlives a killed engine
     Given task T1 is in the middle of its turn
     When the engine is killed
