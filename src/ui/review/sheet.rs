@@ -100,6 +100,8 @@ fn draw_code(
     };
     canvas.tint(gutter.union(area), theme[line_role]);
     let Some(bytes) = &part.parts[index] else { return };
+    // On a wrapped row, a second sign would read as an operator in the code.
+    let sign = if part.is_first { sign } else { " " };
     let mut room = canvas.text_right(gutter, &format!("{sign} "), theme[sign_role]);
     let numbered: &[Side] = if sheet.is_side_by_side { &[side] } else { &[Side::New, Side::Old] };
     let width = usize::from(room.width.saturating_sub(1)) / numbered.len();
