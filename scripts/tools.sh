@@ -126,6 +126,11 @@ acp_agents() {
   export COCODE_TEST_AGENTS=$folder/node_modules/.bin:$node
 }
 
+# Puts the Neovim that the vim keymap is compared with on PATH.
+pinned_neovim() {
+  conda_tools neovim nvim=0.12.2 && PATH=$PATH:$COCODE_TOOLS/neovim/bin
+}
+
 # Puts ruff and mypy on PATH, with what the benchmarks import.
 python_linters() {
   local folder=$COCODE_TOOLS/python

@@ -44,6 +44,8 @@ jobs:
       - uses: dart-lang/setup-dart@v1
         with:
           sdk: 3.12.1
+      - if: runner.os == 'macOS'
+        run: brew install neovim
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
       - run: cargo test --locked --no-fail-fast ${{ matrix.tests }}
 

@@ -54,5 +54,5 @@ pub fn all() -> impl Iterator<Item = &'static Action> {
 }
 
 pub fn named(name: &str) -> Option<&'static Action> {
-    all().find(|action| action.name == name)
+    all().chain([&editor::vim::KEY]).find(|action| action.name == name)
 }

@@ -8,6 +8,7 @@ use crossterm::event::{
 };
 use ratatui::layout::{Position, Size};
 
+use super::editor::vim;
 use super::panes::{Pane, Target};
 use super::{App, dialog, keymap, watch};
 
@@ -113,7 +114,8 @@ fn is_held(app: &App) -> bool {
 
 /// The keymap's contexts that apply now, the most particular first.
 pub fn contexts(app: &App) -> &'static [&'static str] {
-    app.dialog.as_ref().map_or_else(|| app.panes.focused().contexts(), |dialog| dialog.contexts())
+    let of_pane = || vim::contexts(app).unwrap_or(app.panes.focused().contexts());
+    app.dialog.as_ref().map_or_else(of_pane, |dialog| dialog.contexts())
 }
 
 pub(super) fn on_key(app: &mut App, key: KeyEvent) {
@@ -121,7 +123,8 @@ pub(super) fn on_key(app: &mut App, key: KeyEvent) {
     let mut open = super::language::contexts(app);
     open.extend(super::debug::context(app));
     open.extend(contexts(app));
-    match app.keymap.action(&open, key.into()) {
+    let action = app.keymap.action(&open, key.into());
+    match vim::route(app, key, action) {
         Some(action) => (action.run)(app),
         None => give(app, Input::Key(key)),
     }

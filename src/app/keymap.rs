@@ -11,7 +11,10 @@ use toml::Spanned;
 use super::actions::{self, Action};
 use super::settings::{Fault, unknown};
 
-pub const BUILT_IN: [(&str, &str); 1] = [("default", include_str!("../../keymaps/default.toml"))];
+pub const BUILT_IN: [(&str, &str); 2] = [
+    ("default", include_str!("../../keymaps/default.toml")),
+    ("vim", include_str!("../../keymaps/vim.toml")),
+];
 
 const MODIFIERS: [(&str, KeyModifiers); 4] = [
     ("Ctrl", KeyModifiers::CONTROL),
@@ -36,19 +39,16 @@ const NAMED: [(&str, KeyCode); 15] = [
     ("PageUp", KeyCode::PageUp),
     ("PageDown", KeyCode::PageDown),
 ];
-/// What the keys A to Z type in the two-set Korean layout.
-const JAMO: &str = "ㅁㅠㅊㅇㄷㄹㅎㅗㅑㅓㅏㅣㅡㅜㅐㅔㅂㄱㄴㅅㅕㅍㅈㅌㅛㅋ";
 
 /// Undoes what terminals and input methods do to a key with Ctrl or Alt.
 pub fn normalised(mut event: KeyEvent) -> KeyEvent {
     let KeyCode::Char(c) = event.code else { return event };
     if event.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) {
-        let letter = JAMO.chars().zip('a'..).find(|(jamo, _)| *jamo == c);
         event.code = KeyCode::Char(match c {
             '4' if event.modifiers == KeyModifiers::CONTROL => '\\',
             '5' if event.modifiers == KeyModifiers::CONTROL => ']',
             '7' if event.modifiers == KeyModifiers::CONTROL => '/',
-            _ => letter.map_or(c, |(_, letter)| letter),
+            _ => cocode_text::hangul::key_of(c),
         });
     }
     event

@@ -1,12 +1,13 @@
 //! The bottom line: where the caret is, or a message, and the keys that matter now.
 
 use cocode_core::report::PlanState;
-use cocode_text::Text;
+use cocode_text::{Cursor, Text};
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Canvas, Role};
-use crate::app::editor::Content;
+use crate::app::dialog::Field;
+use crate::app::editor::{Content, vim};
 use crate::app::panes::{Hint, Pane};
 use crate::app::{App, debug, input};
 
@@ -16,6 +17,11 @@ const ALWAYS: &[Hint] = &[("app.palette", "commands")];
 pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     let theme = &app.theme;
     canvas.fill(area, theme[Role::Status]);
+    if let Some((line, caret)) = vim::prompt(app) {
+        let mut field = Field::new(line);
+        (field.cursor, canvas.takes_cursor) = (Cursor::at(caret), true);
+        return super::dialog::draw_field(app, &field, area, true, canvas);
+    }
     let mut room = area;
     for (text, role) in facts(app) {
         room = canvas.text(room, &format!(" {text} "), theme[role]);
@@ -40,7 +46,7 @@ pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
 }
 
 fn facts(app: &App) -> Vec<(String, Role)> {
-    let mut facts = Vec::new();
+    let mut facts = Vec::from_iter(vim::status(app).map(|mode| (mode, Role::Accent)));
     if let Some(message) = &app.message {
         facts.push((
             message.text.clone(),

@@ -104,6 +104,11 @@ impl Buffer {
         back.map(|step| self.undo.push(step)).is_some()
     }
 
+    /// What [`Self::drain_applied`] would give.
+    pub(crate) fn applied(&self) -> &[Transaction] {
+        &self.applied
+    }
+
     /// Every transaction since the last call, undo and redo included, oldest first.
     pub fn drain_applied(&mut self) -> Vec<Transaction> {
         std::mem::take(&mut self.applied)

@@ -12,6 +12,7 @@ mod conventions;
 pub mod diff;
 mod edit;
 pub mod file;
+pub mod hangul;
 mod language;
 mod layout;
 pub mod motion;
@@ -20,6 +21,7 @@ mod selection;
 pub mod syntax;
 mod text;
 mod transaction;
+pub mod vim;
 mod visible;
 
 use std::ops::Range;

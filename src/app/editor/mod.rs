@@ -13,6 +13,7 @@ mod saving;
 mod stored;
 mod tabs;
 mod view;
+pub mod vim;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -44,6 +45,7 @@ pub struct Editor {
     /// What the last search looked for.
     pub search: Option<Pattern>,
     pub shows_matches: bool,
+    vim: vim::State,
     last_query: find::Query,
     drags_scroll_bar: bool,
     is_typing: bool,
@@ -61,6 +63,7 @@ impl Editor {
             is_stacked: false,
             search: None,
             shows_matches: false,
+            vim: vim::State::default(),
             last_query: find::Query::default(),
             drags_scroll_bar: false,
             is_typing: false,
@@ -163,7 +166,7 @@ pub fn change_document(app: &mut App, id: DocumentId, transaction: cocode_text::
 
 /// Carries views and colours across the document's latest edits.
 fn keep_up(app: &mut App, id: DocumentId) {
-    let Editor { documents, groups, drafts, .. } = &mut app.editor;
+    let Editor { documents, groups, drafts, vim, .. } = &mut app.editor;
     let Some(document) = documents.get_mut(&id) else { return };
     for transaction in document.buffer.drain_applied() {
         for view in
@@ -175,12 +178,15 @@ fn keep_up(app: &mut App, id: DocumentId) {
         drafts.on_edit(id, &transaction);
         super::language::on_edit(&mut app.language, id, &transaction);
         app.debug.breakpoints.on_edit(document, &transaction);
+        vim.on_edit(id, &transaction);
         document.colours.on_edit(transaction);
     }
 }
 
 pub(super) fn on_input(app: &mut App, input: Input) {
     match input {
+        Input::Key(key) if vim::mode(app).is_some() => vim::on_key(app, key),
+        Input::Paste(text) if vim::mode(app).is_some() => vim::paste(app, &text),
         Input::Key(key) => {
             let Some(c) = input::typed(key) else { return };
             // Undo takes back a word at a time.

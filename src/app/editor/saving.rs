@@ -42,7 +42,7 @@ enum Outcome {
     Clash,
 }
 
-fn unsaved(app: &App) -> Vec<DocumentId> {
+pub(super) fn unsaved(app: &App) -> Vec<DocumentId> {
     app.editor
         .documents()
         .filter(|document| document.is_unsaved())
@@ -150,26 +150,30 @@ fn save_as(app: &mut App) {
     let Some((_, document)) = app.editor.current() else { return };
     let (id, path) = (document.id, document.path.clone());
     dialog::prompt(app, "Save as", Field::new(app.relative(&path)), move |app, name| {
-        let path = app.workspace.join(name.trim());
-        let is_open = app.editor.documents().any(|document| document.path == path);
-        let probed = path.clone();
-        app.wait_for(
-            move || probed.symlink_metadata().is_ok(),
-            move |app, exists| {
-                if exists || is_open {
-                    return app.complain(format!(
-                        "{} exists already; choose another name",
-                        app.relative(&path)
-                    ));
-                }
-                let Some(document) = app.editor.documents.get_mut(&id) else { return };
-                document.set_path(path);
-                document.on_disk = std::sync::Arc::default();
-                save(app, id);
-                watch::update(app);
-            },
-        );
+        save_under(app, id, Path::new(name.trim()));
     });
+}
+
+pub(super) fn save_under(app: &mut App, id: DocumentId, name: &Path) {
+    let path = app.workspace.join(name);
+    let is_open = app.editor.documents().any(|document| document.path == path);
+    let probed = path.clone();
+    app.wait_for(
+        move || probed.symlink_metadata().is_ok(),
+        move |app, exists| {
+            if exists || is_open {
+                return app.complain(format!(
+                    "{} exists already; choose another name",
+                    app.relative(&path)
+                ));
+            }
+            let Some(document) = app.editor.documents.get_mut(&id) else { return };
+            document.set_path(path);
+            document.on_disk = std::sync::Arc::default();
+            save(app, id);
+            watch::update(app);
+        },
+    );
 }
 
 fn choose_encoding(app: &mut App, then: fn(&mut App, DocumentId, Encoding)) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Document, DocumentId};
 
 /// Rows kept between the caret and the top or bottom.
-const MARGIN: isize = 3;
+pub(super) const MARGIN: isize = 3;
 
 /// A line and a character in it, both counted from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

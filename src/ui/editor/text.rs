@@ -7,7 +7,8 @@ use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 
 use crate::app::App;
-use crate::app::editor::{Document, View};
+use crate::app::editor::{Document, View, vim};
+use crate::ui::canvas::CursorShape;
 use crate::ui::{Canvas, Role, glyphs};
 
 /// How far from the caret a matching bracket is looked for on each frame.
@@ -21,7 +22,10 @@ pub fn draw(app: &App, view: &View, is_active: bool, canvas: &mut Canvas) {
         ..last.end.min(primary.head + BRACKET_REACH);
     let brackets = document.brackets_at(primary.head, near).filter(|_| is_active);
     let search = app.editor.search.as_ref().filter(|_| app.editor.shows_matches);
-    canvas.set_cursor(view.area.as_position());
+    let visual = vim::selected(app, view).filter(|_| is_active);
+    let is_on_character = vim::mode(app).is_some_and(|mode| !mode.is_typing());
+    let shape = if is_on_character { CursorShape::Block } else { CursorShape::Bar };
+    canvas.set_shaped_cursor(view.area.as_position(), shape);
 
     let mut indentation = 0;
     for (index, (area, row)) in view.area.rows().zip(&view.rows).enumerate() {
@@ -56,15 +60,20 @@ pub fn draw(app: &App, view: &View, is_active: bool, canvas: &mut Canvas) {
         for bracket in brackets.into_iter().flatten().filter(|bracket| row.contains(bracket)) {
             canvas.tint(line.cells(bracket..bracket + 1), theme[Role::Bracket]);
         }
+        for range in
+            visual.iter().flatten().filter(|range| range.start <= row.end && row.start < range.end)
+        {
+            canvas.tint(line.cells(range.clone()), theme[Role::Selection]);
+        }
         for cursor in view.selection.within(&strip.range()) {
-            if !cursor.is_empty() {
+            if !cursor.is_empty() && visual.is_none() {
                 canvas.tint(line.cells(cursor.range()), theme[Role::Selection]);
             }
             let Some(caret) = line.caret(cursor.head).filter(|_| holds(cursor.head)) else {
                 continue;
             };
             if *cursor == primary {
-                canvas.set_cursor(caret);
+                canvas.set_shaped_cursor(caret, shape);
             } else {
                 canvas.tint(Rect::new(caret.x, caret.y, 1, 1), theme[Role::Cursor]);
             }

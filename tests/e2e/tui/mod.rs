@@ -6,6 +6,7 @@ mod editing;
 mod finding;
 mod recovery;
 mod terminal;
+mod vim;
 
 use cocode_testkit::project::Project;
 use cocode_testkit::pty::keys::ctrl;

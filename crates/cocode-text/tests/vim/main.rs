@@ -1,0 +1,6 @@
+//! The Vim keys, against real Neovim where it is the reference.
+
+mod editor;
+mod generate;
+mod neovim;
+mod own_rules;
