@@ -1,11 +1,12 @@
-Feature: Korean input in the editor and the terminal
+Feature: Korean input in the editor, the terminal and the task prompt
 
   The host terminal composes, and cocode sees only finished syllables.
 
   @AC-16
-  Scenario: A real input method composes in both
+  Scenario: A real input method composes in each, in the right cell
     When the user types "dkssudgktpdy gks", Backspace, Space, "gksrmf", Left, "rk" through fcitx5
     Then the editor has received "안녕하세요 하 한가글"
+    And a task has the prompt "안녕하세요 하 한가글"
     And the terminal has received "안녕하세요 하 한글←가"
 
   @AC-16
@@ -24,6 +25,7 @@ Feature: Korean input in the editor and the terminal
       | the find bar         |
       | the palette          |
       | the workspace search |
+      | the task prompt      |
 
   @AC-16
   Scenario: Nothing is drawn while a syllable is being composed

@@ -59,7 +59,7 @@ fn open_large(world: &mut World, lines: usize) {
 }
 
 #[given(
-    regex = "^the user is in (the editor|the terminal|the find bar|the palette|the workspace search)$"
+    regex = "^the user is in (the editor|the terminal|the find bar|the palette|the workspace search|the task prompt)$"
 )]
 fn be_in(world: &mut World, place: String) {
     world.project.configure("[editor]\nshell = ['env', 'PS1=ready', 'bash', '--norc']");
@@ -67,6 +67,7 @@ fn be_in(world: &mut World, place: String) {
     match &*place {
         "the terminal" => pty.send(keys::ctrl('t')).wait_for("ready"),
         "the find bar" => pty.send(keys::ctrl('f')),
+        "the task prompt" => pty.send(keys::ctrl('n')),
         "the palette" => pty.send(keys::F1),
         "the workspace search" => pty.command("Search the workspace"),
         _ => pty,
@@ -229,6 +230,16 @@ fn through_fcitx5(world: &mut World, list: String) {
         text => format!("type {}", quoted(text)[0]),
     }));
     world.last = run(&mut command).expect_code(0);
+}
+
+#[then(expr = "a task has the prompt {string}")]
+fn has_prompt(world: &mut World, text: String) {
+    let prompt = || {
+        world.project.cocode(&["task", "list", "--json"]).json()[0]["prompt"]
+            .as_str()
+            .map(str::to_owned)
+    };
+    assert_eq!(eventually(prompt), text);
 }
 
 #[then(expr = "the {word} has received {string}")]

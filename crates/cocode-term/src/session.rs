@@ -91,6 +91,8 @@ impl Terminal {
 
         let size = usable(size);
         let pair = native_pty_system().openpty(pty_size(size)).map_err(io::Error::other)?;
+        #[cfg(unix)]
+        erase_whole_characters(&*pair.master)?;
         let reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
         let mut writer = pair.master.take_writer().map_err(io::Error::other)?;
         let mut child = pair.slave.spawn_command(builder).map_err(io::Error::other)?;
@@ -293,6 +295,18 @@ fn usable(size: Size) -> Size {
 
 fn term_size(size: Size) -> TermSize {
     TermSize::new(size.width.into(), size.height.into())
+}
+
+/// Without this, Backspace in a program that reads lines takes one byte off a Hangul syllable.
+#[cfg(unix)]
+fn erase_whole_characters(master: &dyn MasterPty) -> io::Result<()> {
+    use rustix::termios::{InputModes, OptionalActions, tcgetattr, tcsetattr};
+    let raw = master.as_raw_fd().ok_or(io::ErrorKind::Unsupported)?;
+    // SAFETY: `master` keeps the descriptor open for as long as it is borrowed.
+    let descriptor = unsafe { std::os::fd::BorrowedFd::borrow_raw(raw) };
+    let mut modes = tcgetattr(descriptor)?;
+    modes.input_modes |= InputModes::IUTF8;
+    Ok(tcsetattr(descriptor, OptionalActions::Now, &modes)?)
 }
 
 fn pty_size(size: Size) -> PtySize {
