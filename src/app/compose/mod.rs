@@ -6,7 +6,6 @@ mod mention;
 mod start;
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use cocode_core::task::{Backend, CompletionMode, TaskId};
 use ratatui::layout::Size;
@@ -25,7 +24,7 @@ use crate::{phrases, wiring};
 pub const ACTIONS: &[Action] = &[
     Action::new("task.new", "New task", new_task),
     Action::key("prompt.send", "Start the task, or send the revision", |app| {
-        if app.composer.mention.matches.is_empty() { enter(app) } else { complete(app) }
+        if app.composer.mention.matches.is_empty() { start::send(app) } else { complete(app) }
     }),
     Action::key("prompt.new_line", "Break the line of the prompt", |app| {
         on_input(app, Input::Paste("\n".into()))
@@ -53,7 +52,6 @@ pub const ACTIONS: &[Action] = &[
 /// Work that needs no agent.
 pub const OFFERS: [&str; 2] = ["dart fix --apply", "dart format ."];
 pub const MOST_ROWS: usize = 10;
-const PASTE_GAP: Duration = Duration::from_millis(100);
 const FEWEST_ROWS: usize = 3;
 
 #[derive(Default, PartialEq)]
@@ -76,8 +74,6 @@ pub struct Composer {
     /// Past the last is a shell command.
     agent: usize,
     mode: CompletionMode,
-    /// Enter was pressed, and may yet turn out to be part of a paste.
-    is_sending: bool,
     /// Its path from the workspace, or nothing. It is read when the task starts.
     contract: String,
     /// Nothing if no app runs.
@@ -199,26 +195,7 @@ pub fn revise(app: &mut App, id: TaskId) {
     open(app, Some(id), attachment.into_iter().collect());
 }
 
-/// Windows delivers a paste as keys, so there Enter sends only if nothing follows it at once.
-fn enter(app: &mut App) {
-    if !cfg!(windows) {
-        return start::send(app);
-    }
-    if std::mem::replace(&mut app.composer.is_sending, true) {
-        app.composer.draft.insert("\n");
-    }
-    app.timers.after_pause("send the prompt", PASTE_GAP, |app| {
-        if std::mem::take(&mut app.composer.is_sending) && matches!(app.dialog, Some(Dialog::Task))
-        {
-            start::send(app);
-        }
-    });
-}
-
 pub(super) fn on_input(app: &mut App, input: Input) {
-    if !matches!(input, Input::Mouse(_)) && std::mem::take(&mut app.composer.is_sending) {
-        app.composer.draft.insert("\n");
-    }
     app.composer.draft.on_input(&input);
     if !app.composer.is_command() {
         mention::update(app);
