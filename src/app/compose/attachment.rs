@@ -12,7 +12,25 @@ pub struct Attachment {
     pub text: String,
 }
 
-pub fn selection(app: &App) -> Option<Attachment> {
+/// What the editor has to offer, the likeliest first.
+pub fn from_editor(app: &App) -> Vec<Attachment> {
+    selection(app).into_iter().chain(problems(app)).collect()
+}
+
+/// Those on the caret's line.
+fn problems(app: &App) -> Option<Attachment> {
+    let (view, document) = app.editor.view().zip(app.editor.document())?;
+    let (text, caret) = (document.text(), view.selection.primary().head);
+    let found = app.language.marks(document.id)?.problems.starting_in(text.line_around(caret));
+    let messages: Vec<_> = found.map(|(_, problem)| problem.message.as_str()).collect();
+    let place = format!("{}:{}", app.relative(&document.path), text.byte_to_line(caret) + 1);
+    Some(Attachment {
+        label: format!("{place}: {}", messages.first()?.lines().next()?),
+        text: format!("The analyzer says of {place}:\n{}", messages.join("\n")),
+    })
+}
+
+fn selection(app: &App) -> Option<Attachment> {
     let (view, document) = app.editor.view().zip(app.editor.document())?;
     let (text, range) = (document.text(), view.selection.primary().range());
     let last = text.byte_to_line(range.end.checked_sub(1).filter(|_| !range.is_empty())?);

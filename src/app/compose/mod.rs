@@ -160,7 +160,7 @@ fn new_task(app: &mut App) {
                 // Completing with nobody looking is chosen anew for each task.
                 (app.composer.setup, app.composer.mode) = (setup, CompletionMode::Approve);
                 app.composer.links_app = app.run.vm_service().map(|_| false);
-                open(app, None, attachment::selection(app).into_iter().collect());
+                open(app, None, attachment::from_editor(app));
             }
             Err(error) => app.complain(format!("{error:#}")),
         },

@@ -1,3 +1,4 @@
+use cocode_testkit::dart::Package;
 use cocode_testkit::model::{Api, ModelServer, Reply};
 use cocode_testkit::pty::find;
 use cocode_testkit::pty::keys::{ENTER, ESC, TAB, UP, ctrl, paste};
@@ -34,5 +35,16 @@ fn files_complete_and_the_selection_is_attached() {
 
     tui.send(TAB).send(ENTER).wait_for("needs you");
     let prompt = "한글 @lib/장바구니.dart\n\nSelected in lib/a.dart:2-2:\n```\nint b = 2;\n```";
+    assert!(server.requests()[0].mentions(prompt));
+}
+
+#[test]
+fn the_problem_at_the_caret_is_attached() {
+    let (mut project, server) = (project(), ModelServer::start([Reply::say("Done.")]));
+    Package::new("shop").file("lib/a.dart", "\nint a = oops;\n").write(&project.root);
+    let mut tui = project.add_agent(&server, Api::OpenAi).tui(&["lib/a.dart:2"]);
+    tui.wait_for("Undefined name").send(ctrl('n')).wait_for("lib/a.dart:2: Undefined name 'oops'.");
+    tui.send("Fix it\r").wait_for("Done.");
+    let prompt = "Fix it\n\nThe analyzer says of lib/a.dart:2:\nUndefined name 'oops'.";
     assert!(server.requests()[0].mentions(prompt));
 }
