@@ -178,4 +178,14 @@ mod tests {
         let read: Vec<_> = std::iter::from_fn(|| read_message(&mut output).ok()).collect();
         assert_eq!(read, messages);
     }
+
+    #[test]
+    fn a_mangled_stream_comes_to_its_end() {
+        let sample = "Content-Length: 7\r\n\r\n[\"한\"]Content-Length: 2\r\n\r\n{}";
+        for stream in cocode_testkit::fuzz::texts(sample, 2000) {
+            let mut output = stream.as_bytes();
+            let read = std::iter::from_fn(|| read_message(&mut output).ok()).take(100);
+            assert!(read.count() <= stream.matches(':').count(), "{stream:?}");
+        }
+    }
 }

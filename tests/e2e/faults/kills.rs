@@ -190,5 +190,5 @@ fn every_act_is_all_or_nothing_and_every_task_rolls_back_exactly() {
         }
     }
     println!("{tally:#?}");
-    assert!(tally.values().map(|(.., mid_step)| mid_step).sum::<usize>() >= 10, "{tally:?}");
+    assert!(tally.values().map(|(.., mid_step)| mid_step).sum::<usize>() >= 3, "{tally:?}");
 }

@@ -87,4 +87,10 @@ mod tests {
         assert_eq!(pattern(3), test("adds .* more"));
         assert_eq!(pattern(5), test("it.*s empty"));
     }
+
+    #[test]
+    fn no_mangled_source_crashes_the_search() {
+        let sources = cocode_testkit::fuzz::texts(SOURCE, 500);
+        sources.zip((0..8).cycle()).for_each(|(source, line)| drop(around(&source, line)));
+    }
 }

@@ -168,4 +168,11 @@ mod tests {
         let error = parse(&SAMPLE.replace("\"linux\"", "linux"), Path::new("/"), None).unwrap_err();
         assert!(error.contains("line 10"), "{error}");
     }
+
+    #[test]
+    fn no_mangled_file_crashes_the_reader() {
+        let root = tempfile::tempdir().unwrap();
+        cocode_testkit::fuzz::texts(SAMPLE, 200)
+            .for_each(|text| drop(parse(&text, root.path(), None)));
+    }
 }

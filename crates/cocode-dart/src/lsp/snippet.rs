@@ -56,4 +56,12 @@ mod tests {
         assert_eq!(snippet.text, "f(한}, a,b, '$x') ");
         assert_eq!(snippet.stops, [(0, 2..6), (1, 8..11), (u32::MAX, 18..18), (0, 19..19)]);
     }
+
+    #[test]
+    fn the_stops_of_a_mangled_snippet_lie_in_its_text() {
+        for source in cocode_testkit::fuzz::texts(r"f(${1:한\}}, ${2|a\,b,c|}, '\$x')$0", 2000) {
+            let Snippet { text, stops } = Snippet::parse(&source);
+            assert!(stops.into_iter().all(|(_, place)| text.get(place).is_some()), "{source}");
+        }
+    }
 }
