@@ -11,6 +11,7 @@ mod dart;
 mod delegating;
 #[cfg(target_os = "linux")]
 mod faults;
+mod format_1;
 mod gate;
 mod history;
 mod mixed_edits;
