@@ -128,6 +128,11 @@ fn on_event(app: &mut App, id: u64, event: Event) {
         Event::Stopped { thread, reason } if session.mode == Mode::Debug => {
             debug::on_stopped(app, id, thread, reason)
         }
+        // `debugger()` or DevTools has stopped it. An exception does so only for a task's check.
+        Event::Stopped { thread, reason } if reason == "breakpoint" || reason == "step" => {
+            session.mode = Mode::Debug;
+            debug::on_stopped(app, id, thread, reason);
+        }
         Event::Stopped { .. } => {}
         Event::Continued { thread } => debug::on_continued(app, id, Some(thread)),
         Event::Test(event) => session.report += &format!("{event}\n"),

@@ -62,6 +62,10 @@ fn a_dart_program_runs_and_reloads() {
     save_label(&mut tui, "'three'");
     tui.wait_for("shows three #3").command("hot restart").wait_for("shows three #1");
 
+    tui.command("Focus the editor").send(keys::CTRL_HOME).send(ctrl('l'));
+    tui.send(keys::paste("import 'dart:developer';\nString label() => '${debugger()}';\n"));
+    tui.send(ctrl('s')).wait_for("Paused").send(ctrl('z')).wait_for("'three';");
+
     tui.command("DevTools").wait_for("DevTools: http://127.0.0.1:").wait_for("?uri=ws%3A");
     tui.command("Run: stop").wait_for("Staging has ended");
 
