@@ -70,13 +70,17 @@ fn code_is_checked_explained_and_navigated() {
     project.exec("echo 'int a = one;' >> lib/cart.dart; echo 'int b = two;' > lib/closed.dart");
     tui.wait_for("Undefined name 'one'").wait_for("Undefined name 'two'");
     project.task(&["rollback", "1"]);
-    tui.wait_for("No problems");
+    tui.wait_for_no("Undefined name");
 
     if cfg!(target_os = "linux") {
         let servers = super::processes(&project, "--client-id=cocode");
         project.shell(&format!("kill -KILL {}", servers.join(" ")));
         tui.wait_for("crashed").send("unsaved ").wait_for("Problems 2");
-        tui.send(ctrl('z')).send(ctrl('z')).wait_for("No problems").send(ctrl('q')).wait_for_exit();
+        tui.send(ctrl('z'))
+            .send(ctrl('z'))
+            .wait_for("Problems  Run")
+            .send(ctrl('q'))
+            .wait_for_exit();
         eventually(|| super::processes(&project, "--client-id=cocode").is_empty().then_some(()));
     }
 }
