@@ -11,6 +11,7 @@ mod login;
 mod manual;
 mod new;
 mod output;
+mod recover;
 mod search;
 mod task;
 mod trust;
@@ -60,6 +61,8 @@ enum Command {
     Hotspots,
     /// Prune old finished tasks from history
     Gc(gc::Arguments),
+    /// Print a version of a file that history keeps, such as one that --force overwrote
+    Recover { hash: String },
     /// Change settings
     #[command(subcommand)]
     Config(config::Command),
@@ -130,10 +133,29 @@ pub fn main() -> ExitCode {
     run(arguments, output).unwrap_or_else(|error| output.failure(&error))
 }
 
+/// `cocode tasks list` would otherwise open two new files.
+fn refuse_mistyped_command(folder: &Path, paths: &[PathBuf]) -> Result<()> {
+    let first = paths.first().filter(|path| !folder.join(path).exists()).and_then(|it| it.to_str());
+    let Some(word) = first.filter(|word| word.chars().all(char::is_alphabetic)) else {
+        return Ok(());
+    };
+    let command = <Arguments as clap::CommandFactory>::command();
+    let mut names = command.get_subcommands().map(clap::Command::get_name);
+    match names.find(|name| strsim::osa_distance(name, word) <= 1) {
+        Some(name) => anyhow::bail!(
+            "there is no command or file `{word}`; try `cocode {name}`, or `cocode ./{word}` for a new file"
+        ),
+        None => Ok(()),
+    }
+}
+
 fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
     let folder = arguments.folder.unwrap_or_else(|| ".".into());
     let command = match arguments.command {
-        None => return tui::run(&folder, &arguments.paths),
+        None => {
+            refuse_mistyped_command(&folder, &arguments.paths)?;
+            return tui::run(&folder, &arguments.paths);
+        }
         Some(Command::Engine(engine::Command::Serve { root })) => return Ok(engine::serve(&root)),
         Some(command) => command,
     };
@@ -145,6 +167,7 @@ fn run(arguments: Arguments, output: Output) -> Result<ExitCode> {
         Command::Search(arguments) => search::run(&context, arguments),
         Command::Hotspots => hotspots::run(&context),
         Command::Gc(arguments) => gc::run(&context, &arguments),
+        Command::Recover { hash } => recover::run(&context, &hash),
         Command::Config(command) => config::run(&context, command),
         Command::Completions { shell } => manual::completions(output, shell),
         Command::Man { dir } => manual::pages(output, &context.path(&dir)),

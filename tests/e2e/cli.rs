@@ -160,3 +160,9 @@ fn names_and_output_cannot_drive_the_terminal() {
     }
     assert_eq!(paths(&json.json(), "snapshots"), ["a\x1b\u{202e}b"]);
 }
+
+#[test]
+fn a_mistyped_command_is_not_taken_for_a_new_file() {
+    let refused = project().cocode(&["tsak", "list"]).expect_code(1);
+    assert!(refused.stderr.contains("try `cocode task`"), "{}", refused.stderr);
+}

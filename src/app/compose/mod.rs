@@ -162,7 +162,8 @@ fn new_task(app: &mut App) {
                 app.composer.links_app = app.run.vm_service().map(|_| false);
                 open(app, None, attachment::from_editor(app));
             }
-            Err(error) => app.complain(format!("{error:#}")),
+            // A dialog, or the prompt that is being typed would land in the open file.
+            Err(error) => dialog::ask(app, format!("No task can start: {error:#}"), Vec::new()),
         },
     );
 }

@@ -14,8 +14,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cocode_core::diff::{self, FileDiff};
+use cocode_core::engine::TaskView;
 use cocode_core::history::{Blobs, Change};
-use cocode_core::rollback::Conflict;
+use cocode_core::rollback::{Conflict, Target};
 use cocode_core::task::{Status, Task, TaskId};
 use ratatui::layout::{Margin, Rect};
 
@@ -28,7 +29,7 @@ use self::sheet::Sheet;
 use self::timeline::Timeline;
 use super::panes::Pane;
 use super::tasks::buttons::{self, Button};
-use super::tasks::orders::Undo;
+use super::tasks::orders::{STALE, Undo};
 use super::{App, tasks, wrap};
 
 #[derive(Clone, Default, PartialEq)]
@@ -196,6 +197,9 @@ pub fn lay_out(app: &mut App) {
 
 fn decisions(app: &App) -> Vec<Button> {
     match (&app.review.scope, app.tasks.detail()) {
+        (Scope::Conflict(_, Some(Undo::Rollback(Target::Hunk { .. }))), _) => {
+            vec![Button::new("Merge", "review.merge")]
+        }
         (Scope::Conflict(_, Some(_)), _) => {
             vec![Button::new("Merge", "review.merge"), Button::new("Force", "review.force")]
         }
@@ -203,8 +207,9 @@ fn decisions(app: &App) -> Vec<Button> {
     }
 }
 
-fn banner(app: &App, task: &Task) -> Vec<String> {
+fn banner(app: &App, view: &TaskView) -> Vec<String> {
     const NAMED: usize = 3;
+    let task = &view.task;
     let Scope::Conflict(conflicts, undo) = &app.review.scope else {
         let fate = if task.status.is_live() || matches!(task.status, Status::AwaitingApproval(_)) {
             "take effect only if you approve"
@@ -215,11 +220,16 @@ fn banner(app: &App, task: &Task) -> Vec<String> {
             let files = crate::phrases::count(count, "existing test file");
             format!("STAGED: changes to {files}. They {fate}.")
         });
-        return staged.into_iter().chain(task.reason.clone()).collect();
+        let is_stale = view.stale && task.status != Status::RolledBack;
+        let stale = is_stale.then(|| STALE.to_owned());
+        return staged.into_iter().chain(task.reason.clone()).chain(stale).collect();
     };
     let way_out = match undo {
+        Some(Undo::Rollback(Target::Hunk { .. })) => {
+            "Merge keeps the other changes, unless they overlap."
+        }
         Some(_) => "Merge keeps the other changes. Force overwrites them, and history keeps them.",
-        None => "Revise has the agent start again from the files as they are now.",
+        None => "Go back and reject the staged file, or have an agent revise it.",
     };
     let more = conflicts.len().checked_sub(NAMED + 1).map(|more| format!("and {} more", more + 1));
     let named = conflicts.iter().take(NAMED).map(ToString::to_string).chain(more);
@@ -231,7 +241,7 @@ pub(super) fn prepare(app: &mut App, area: Rect) {
     let below = |top: u16, area: Rect| Rect { y: top, ..area }.intersection(area);
     app.review.buttons = buttons::place(decisions(app), below(area.y + 1, inner));
     let Some(detail) = app.tasks.detail() else { return };
-    let banner = banner(app, &detail.view.task);
+    let banner = banner(app, &detail.view);
     let banner = banner.iter().flat_map(|text| wrap::lines(text, inner.width));
     let review = &mut app.review;
     review.banner = banner.take((area.height / 3).into()).collect();

@@ -3,7 +3,7 @@
 use cocode_core::engine::{Command, Failure};
 use cocode_core::rollback::{Strategy, Target};
 use cocode_core::settings::Caller;
-use cocode_core::task::{Task, TaskId};
+use cocode_core::task::{Approval, Status, Task, TaskId};
 
 use super::{buttons, link};
 use crate::app::actions::Action;
@@ -26,10 +26,7 @@ pub const ORDERS: &[Action] = &[
         order(app, Command::Skip)
     }),
     Action::new("task.verify", "Run the task's checks again", |app| {
-        with_task(app, |app, task| {
-            let vm_service = crate::app::run::linking::address_for(app, task.id);
-            resume(app, task.id, |caller| Command::Verify { caller, vm_service }, |_| {})
-        });
+        with_task(app, |app, task| verify(app, task.id));
     }),
     Action::new("task.roll_back", "Roll back the whole task", |app| with_task(app, roll_back)),
     Action::new("task.redo", "Redo: take back the task's last rollback or rejected hunk", |app| {
@@ -46,6 +43,8 @@ pub const ORDERS: &[Action] = &[
         with_task(app, allow)
     }),
 ];
+
+pub const STALE: &str = "The task's files have changed since its checks ran.";
 
 /// An order that a conflict can refuse, and that merge or force can then carry out.
 #[derive(Clone, PartialEq)]
@@ -96,7 +95,31 @@ pub fn resume(
     );
 }
 
+/// Asks the engine first, since a change from outside cocode reaches no window.
 fn approve(app: &mut App, task: Task) {
+    let id = task.id;
+    link::request(
+        app,
+        move |client, _| client.show(id, true),
+        |app, view| {
+            let completes = task.status == Status::AwaitingApproval(Approval::Completion);
+            if !completes || !view.is_ok_and(|view| view.stale) {
+                return approve_as_it_is(app, task);
+            }
+            let id = task.id;
+            let again = Item::new("Check again", "", move |app| verify(app, id));
+            let anyway = Item::new("Approve anyway", "", |app| approve_as_it_is(app, task));
+            dialog::ask(app, STALE, vec![again, anyway]);
+        },
+    );
+}
+
+fn verify(app: &mut App, id: TaskId) {
+    let vm_service = crate::app::run::linking::address_for(app, id);
+    resume(app, id, |caller| Command::Verify { caller, vm_service }, |_| {});
+}
+
+fn approve_as_it_is(app: &mut App, task: Task) {
     let approve = move |caller| Command::Approve { caller, since: Some(task.since) };
     resume(app, task.id, approve, move |app| app.say(format!("Approved task {}", task.id)));
 }

@@ -114,7 +114,7 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Wait(task) => return subject(&task)?.resume(None, false),
         Command::Approve(task) => {
             let hint = Hint(
-                "`cocode task revise` has the agent start again from those files as they are now",
+                "`cocode task rollback --file` drops a staged change; `cocode task revise` has an agent start again from the file as it is now",
             );
             let outcome =
                 resume(&task, Some(engine::Command::Approve { caller: caller()?, since: None }));

@@ -22,7 +22,7 @@ pub struct Arguments {
     #[arg(long, value_name = "PATH", conflicts_with = "to")]
     file: Option<PathBuf>,
     /// Undo only hunk N of that file, counted from 1 in `cocode task diff`
-    #[arg(long, value_name = "N", requires = "file")]
+    #[arg(long, value_name = "N", requires = "file", conflicts_with = "force")]
     hunk: Option<usize>,
     #[command(flatten)]
     strategy: OnConflict,
@@ -61,7 +61,18 @@ pub fn run(mut subject: Subject, arguments: &Arguments) -> Result<()> {
 }
 
 pub fn order(mut subject: Subject, command: Command) -> Result<()> {
-    let hint = "--merge keeps the other changes where they do not overlap; --force overwrites them, and history keeps them";
+    let hint = match command {
+        Command::Rollback(Target::Hunk { .. }, Strategy::Refuse) => {
+            "--merge keeps the other changes where they do not overlap"
+        }
+        Command::Rollback(Target::Hunk { .. }, _) => {
+            "edit those lines by hand, or roll back the whole file with --force"
+        }
+        Command::Rollback(_, Strategy::Refuse) | Command::Redo(Strategy::Refuse) => {
+            "--merge keeps the other changes where they do not overlap; --force overwrites them, and history keeps them"
+        }
+        _ => "save any unsaved text; --force overwrites the other changes, and history keeps them",
+    };
     subject.order(command).map_err(|error| Hint(hint).on_conflict(error))
 }
 

@@ -9,8 +9,9 @@ use super::{Engine, Failure, Ledger};
 use crate::entry::{Entry, Hash, same_content};
 use crate::history::{Blobs, Change, Effect, FolderChange, Step, StepError};
 use crate::path::WsPath;
+use crate::ports::LogEntry;
 use crate::rollback::{Cause, Conflict, Contents, Selection, Strategy};
-use crate::task::{Status, TaskId};
+use crate::task::{Status, Task, TaskId};
 use crate::tree::{Node, naming};
 
 impl Contents for Blobs {
@@ -42,7 +43,15 @@ impl Engine {
         ledger.catch_up_lease(&paths)?;
         let current = paths.par_iter().map(|path| Ok((path.clone(), self.capture(path)?)));
         let current = current.collect::<io::Result<BTreeMap<_, _>>>()?;
+        let strategy = selection.allowed(strategy);
         let (changes, conflicts) = selection.plan(&current, strategy, &*self.blobs)?;
+        let mut overwritten = match strategy {
+            Strategy::Force => selection.plan(&current, Strategy::Refuse, &*self.blobs)?.1,
+            Strategy::Refuse | Strategy::Merge => Vec::new(),
+        };
+        let changed: BTreeSet<_> = changes.iter().map(|change| &change.path).collect();
+        overwritten.retain(|conflict| changed.contains(&conflict.path));
+        ledger.name_rivals(id, &mut overwritten);
         let held_back = if strategy == Strategy::Force { &[] } else { &paths[..] };
         ledger.refuse_conflicts(id, conflicts, held_back)?;
 
@@ -63,7 +72,18 @@ impl Engine {
             }
         }
         let folders = folders.into_values().collect();
-        ledger.carry_out(id, Step { effect: selection.effect, changes, folders })
+        ledger.carry_out(id, Step { effect: selection.effect, changes, folders })?;
+        for Conflict { path, task, .. } in overwritten {
+            let Some(Entry { hash, .. }) = current[&path] else { continue };
+            let notice = format!(
+                "task {id} was forced over {path}; `cocode recover {hash}` prints what it held"
+            );
+            for told in task.into_iter().chain([id]) {
+                // The step has happened, and its own record names the same hash.
+                ledger.log(told, LogEntry::Notice(notice.clone())).ok();
+            }
+        }
+        Ok(())
     }
 
     /// Applies exactly the staged diff, so each real file must still be what it was staged on.
@@ -123,27 +143,34 @@ impl Ledger {
         Ok(())
     }
 
-    /// Adds those of `paths` that the editor has not saved, and names the other task in each.
+    /// Names the other task that last edited each file, or else one that was rolled back in it.
+    fn name_rivals(&self, id: TaskId, conflicts: &mut [Conflict]) {
+        let task = self.history.task(id);
+        for Conflict { path, task: rival, .. } in conflicts {
+            let own = task.snapshots.iter().find(|own| own.change.path == *path);
+            let since = own.map_or(task.created, |own| own.time);
+            let others = || self.history.tasks().filter(|it| it.id != id && it.updated >= since);
+            let edits = others().flat_map(|other| other.in_effect().map(|it| (it, other.id)));
+            let edits = edits.filter(|(it, _)| it.change.path == *path && it.time >= since);
+            let undid =
+                |other: &&Task| {
+                    other.rollbacks.iter().flat_map(|it| &it.step.changes).any(|it| {
+                        it.path == *path && it.result != own.and_then(|own| own.change.base)
+                    })
+                };
+            let editor = edits.map(|(snapshot, other)| (snapshot.time, other)).max();
+            *rival = editor.map(|last| last.1).or_else(|| others().find(undid).map(|it| it.id));
+        }
+    }
+
+    /// Adds those of `paths` that the editor has not saved.
     fn refuse_conflicts(
         &self,
         id: TaskId,
         mut conflicts: Vec<Conflict>,
         paths: &[WsPath],
     ) -> Result<(), Failure> {
-        for conflict in &mut conflicts {
-            let own =
-                self.history.task(id).snapshots.iter().find(|own| own.change.path == conflict.path);
-            let others = self.history.tasks().filter(|task| task.id != id);
-            let edits =
-                others.flat_map(|task| task.in_effect().map(|snapshot| (snapshot, task.id)));
-            let edits = edits.filter(|(snapshot, _)| snapshot.change.path == conflict.path);
-            let since = own.map_or(self.history.task(id).created, |own| own.time);
-            conflict.task = edits
-                .map(|(snapshot, task)| (snapshot.time, task))
-                .max()
-                .filter(|last| last.0 >= since)
-                .map(|last| last.1);
-        }
+        self.name_rivals(id, &mut conflicts);
         for path in paths.iter().filter(|path| self.is_unsaved(path)) {
             conflicts.retain(|conflict| conflict.path != *path);
             conflicts.push(Conflict { path: path.clone(), cause: Cause::Unsaved, task: None });

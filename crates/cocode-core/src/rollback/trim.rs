@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Contents, Selection};
+use super::{Contents, Selection, Strategy};
 use crate::diff::{self, FileDiff};
 use crate::entry::{Entry, Hash};
 use crate::history::{Blobs, Change, Effect};
@@ -40,6 +40,14 @@ impl Selection {
             blobs.keep(old.bytes.clone()).map_err(|error| error.to_string())?;
         }
         Self::trim(task, &file, file.old.as_ref().map(|old| old.entry))
+    }
+
+    /// Overwriting a whole file to take out one hunk would erase work that lies nowhere near it.
+    pub fn allowed(&self, strategy: Strategy) -> Strategy {
+        match (&self.effect, strategy) {
+            (Effect::Trim { .. }, Strategy::Force) => Strategy::Merge,
+            _ => strategy,
+        }
     }
 
     /// Takes out what the task's version of `file` has over `rest`, as if that were its last edit.
