@@ -129,9 +129,12 @@ impl From<std::io::Error> for Finding {
 pub fn list(problems: &[Problem], limit: usize) -> String {
     const LINES: usize = 12;
     const WIDTH: usize = 300;
+    // Every member of a pub workspace shares its failure to resolve.
+    let mut problems: Vec<_> = problems.iter().map(Problem::to_string).collect();
+    problems.dedup();
     let mut text = String::new();
     for problem in problems.iter().take(limit) {
-        for line in problem.to_string().lines().take(LINES) {
+        for line in problem.lines().take(LINES) {
             text.extend(line.chars().take(WIDTH).chain(['\n']));
         }
     }

@@ -10,7 +10,10 @@ use crate::site::{Site, Tool};
 use crate::workspace::{Folder, Package};
 
 /// Pub's exit code does not tell a missing network from a misspelt package; only its text does.
-const NETWORK_SIGNS: [&str; 13] = [
+const NETWORK_SIGNS: [&str; 15] = [
+    // Dart ends the text of every broken HTTP exchange with this.
+    ", uri=http",
+    "Connection reset by peer",
     "Got socket error",
     "Got TLS error",
     "Proxy failed to establish tunnel",
@@ -109,6 +112,7 @@ mod tests {
         for (text, expected) in [
             ("Got socket error trying to find package http at https://pub.dev.", network),
             ("Proxy failed to establish tunnel (403 Forbidden)", network),
+            ("Broken pipe, uri=https://pub.dev/api/packages/http", network),
             ("503 Service Unavailable trying to find package a", network),
             ("a any which doesn't exist (authorization failed)", network),
             ("(could not find package a in cache)", network),
