@@ -196,12 +196,6 @@ impl Ledger {
         !self.is_unsaved(path) && self.locks.try_take(id, &Resource::File(path.clone()))
     }
 
-    /// The files that [`Self::try_lock`] would refuse this task.
-    pub fn unavailable_to(&self, id: TaskId) -> impl Iterator<Item = &WsPath> {
-        let locked = self.locks.files().filter(move |(_, holder)| *holder != id);
-        locked.map(|(path, _)| path).chain(self.editors.values().flat_map(|editor| &editor.unsaved))
-    }
-
     pub fn perform(&mut self, id: TaskId, step: Step) -> Result<(), StepError> {
         let paths: Vec<_> = step.paths().cloned().collect();
         self.touch(id);

@@ -1,6 +1,6 @@
 //! What a task knows of the files. It has a lock of its own, so reading never waits for a write.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Writer;
@@ -26,15 +26,6 @@ pub(crate) struct Knowledge {
     checks: HashMap<WsPath, Seen>,
     /// A copy of the journal's, made on first use.
     pub(super) staged: Option<Arc<Staged>>,
-    pub(super) during_step: Option<Promises>,
-}
-
-/// While a task's own step holds the ledger, no lock can change hands. So its children are
-/// promised free locks at once, and need not stand still until the disk has synced.
-pub(super) struct Promises {
-    pub excluded: HashSet<WsPath>,
-    /// The step takes these before it lets go of the ledger.
-    pub given: Vec<WsPath>,
 }
 
 impl Knowledge {
@@ -46,11 +37,6 @@ impl Knowledge {
             Writer::Checks => self.checks.get(path),
         }
         .copied()
-    }
-
-    pub(super) fn promise_lock(&mut self, path: &WsPath) -> bool {
-        let is_plain = |it: &&mut Promises| !it.excluded.contains(path) && !path.in_test_folder();
-        self.during_step.as_mut().filter(is_plain).map(|it| it.given.push(path.clone())).is_some()
     }
 
     pub(super) fn note(&mut self, reader: Writer, path: &WsPath, seen: Seen) {

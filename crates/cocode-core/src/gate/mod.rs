@@ -8,13 +8,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use knowledge::Knowledge;
-use knowledge::{Promises, Seen};
+use knowledge::Seen;
 use parking_lot::{Mutex, MutexGuard};
 use plan::{Plan, Planner};
 
 use crate::engine::{Ledger, Run};
 use crate::entry::{Entry, Hash, Kind, same_content};
-use crate::history::{Change, Step, StepError};
+use crate::history::{Change, StepError};
 use crate::lease::TestCopies;
 use crate::path::WsPath;
 use crate::ports::{Applied, Gate, GateError, Link, LogEntry, Op, Staged};
@@ -135,24 +135,6 @@ impl TaskGate {
         }
     }
 
-    fn perform(&self, ledger: &mut Ledger, step: Step) -> Result<(), GateError> {
-        let id = self.run.id;
-        if self.check_open(ledger, true).is_ok() {
-            let special = step.paths().chain(ledger.history.task(id).staged.keys());
-            let excluded = special.chain(ledger.unavailable_to(id)).cloned().collect();
-            self.run.knowledge.lock().during_step = Some(Promises { excluded, given: Vec::new() });
-        }
-        let outcome = ledger.perform(id, step);
-        let promises = self.run.knowledge.lock().during_step.take();
-        for path in promises.into_iter().flat_map(|promises| promises.given) {
-            ledger.try_lock(id, &path);
-        }
-        outcome.map_err(|error| match error {
-            StepError::Changed(path) => GateError::Stale(path),
-            StepError::Io(error) => GateError::Io(error),
-        })
-    }
-
     /// Passes on what children changed in private copies of the test folders.
     pub fn propose(&self, copies: &mut TestCopies) -> Result<(), GateError> {
         let (changes, mut ops) = copies.differences(&self.run.engine.blobs)?;
@@ -234,9 +216,6 @@ impl Gate for TaskGate {
         if path.is_reserved() {
             return Err(GateError::Reserved(path.clone()));
         }
-        if self.writer != Writer::Agent && self.run.knowledge.lock().promise_lock(path) {
-            return self.check_fresh(path);
-        }
         let mut ledger = self.ledger();
         loop {
             self.check_open(&ledger, true)?;
@@ -267,7 +246,10 @@ impl Gate for TaskGate {
             }
         }
         if let Some(step) = plan.step() {
-            self.perform(&mut ledger, step)?;
+            ledger.perform(id, step).map_err(|error| match error {
+                StepError::Changed(path) => GateError::Stale(path),
+                StepError::Io(error) => GateError::Io(error),
+            })?;
         }
         for change in &plan.changes {
             self.run.knowledge.lock().note_written(self.writer, change);

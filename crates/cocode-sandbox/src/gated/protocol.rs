@@ -23,8 +23,6 @@ use super::{GatedFiles, Result};
 /// and an absent name is never remembered, so others' edits show at once.
 const FILE_CACHE: Duration = Duration::from_millis(10);
 const FOLDER_CACHE: Duration = Duration::from_secs(1);
-/// The kernel's header and attributes, and a name of 255 bytes.
-const LARGEST_ENTRY: usize = 152 + 256;
 const READER: FileHandle = FileHandle(0);
 const WRITER: FileHandle = FileHandle(1);
 
@@ -74,8 +72,7 @@ impl Filesystem for Protocol {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
         // A request that waits for a lock must not hold up the release of other files.
         let _ = config.set_max_background(64);
-        let wanted = InitFlags::FUSE_ATOMIC_O_TRUNC | InitFlags::FUSE_PARALLEL_DIROPS
-            | InitFlags::FUSE_DO_READDIRPLUS;
+        let wanted = InitFlags::FUSE_ATOMIC_O_TRUNC | InitFlags::FUSE_PARALLEL_DIROPS;
         config.add_capabilities(wanted).map_err(|_| io::ErrorKind::Unsupported.into())
     }
 
@@ -214,35 +211,23 @@ impl Filesystem for Protocol {
         reply.opened(FileHandle(handle), FopenFlags::empty());
     }
 
-    /// Tools look at each file that they list, so its attributes go along.
-    fn readdirplus(
-        &self, _: &Request, folder: INodeNo, handle: FileHandle, offset: u64,
-        mut reply: ReplyDirectoryPlus,
+    fn readdir(
+        &self, _: &Request, node: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory,
     ) {
         let mut listings = self.listings.lock();
         let listing = listings.entry(handle.0).or_default();
-        let state = &mut *self.files.state.lock();
-        let above = match state.nodes.folder(folder) {
-            Ok(path) => path,
-            Err(error) => return reply.error(error),
-        };
         if offset == 0 {
-            let dots = [".", ".."].map(|name| (name.into(), FileType::Directory, folder));
-            match self.files.list(state, above.as_ref()) {
+            let state = &mut *self.files.state.lock();
+            let dots = [".", ".."].map(|name| (name.into(), FileType::Directory, node));
+            match state.nodes.folder(node).and_then(|path| self.files.list(state, path.as_ref())) {
                 Ok(entries) => *listing = dots.into_iter().chain(entries).collect(),
                 Err(error) => return reply.error(error),
             }
         }
         for ((name, kind, node), next) in listing.iter().zip(1..).skip(offset as usize) {
-            // A look-up counts as told to the kernel, so its entry must fit.
-            if reply.remaining_capacity() < LARGEST_ENTRY {
+            if reply.add(*node, next, *kind, name) {
                 break;
             }
-            let path = WsPath::child(above.as_ref(), name).ok();
-            match path.filter(|_| *kind == FileType::RegularFile).map(|path| self.files.look_up(state, &path)) {
-                Some(Ok(attr)) => reply.add(next, name, &FILE_CACHE, &attr, Generation(0)),
-                _ => reply.add_without_attr(*node, next, *kind, name),
-            };
         }
         reply.ok();
     }
