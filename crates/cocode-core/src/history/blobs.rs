@@ -64,7 +64,13 @@ impl Blobs {
             // An unsynced copy must not displace one that older snapshots rely on.
             match self.copy(hash, &mut io::sink()) {
                 Ok(()) => temp.remove_file(&name)?,
-                Err(_) => temp.rename(&name, &self.folder, hash.to_string())?,
+                Err(_) => match temp.rename(&name, &self.folder, hash.to_string()) {
+                    // Windows refuses while another thread reads the same content, just stored.
+                    Err(_) if self.copy(hash, &mut io::sink()).is_ok() => {
+                        temp.remove_file(&name)?
+                    }
+                    renamed => renamed?,
+                },
             }
             Ok(hash)
         });
