@@ -96,7 +96,7 @@ pub fn restart(app: &mut App) {
 
 /// Forgets all that the server said, and gives back those who waited for it.
 fn stop(app: &mut App, next: State) -> Vec<Waiter> {
-    app.problems = Default::default();
+    app.problems.forget_diagnostics();
     app.language.synced.clear();
     let link = &mut app.language.link;
     (link.starts, link.is_analysed) = (link.starts + 1, false);

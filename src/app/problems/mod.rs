@@ -66,6 +66,10 @@ impl Problems {
         self.step(0);
     }
 
+    pub fn forget_diagnostics(&mut self) {
+        (self.by_file, self.counts) = Default::default();
+    }
+
     pub fn of(&self, path: &Path) -> &[Diagnostic] {
         self.by_file.get(path).map_or(&[], Vec::as_slice)
     }
