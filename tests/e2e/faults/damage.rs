@@ -36,7 +36,9 @@ fn renumbered(text: &str, id: usize) -> String {
 fn a_journal_that_is_cut_anywhere_keeps_its_whole_records() {
     let (project, text) = with_history(&[]);
     let first = text.find('\n').unwrap() + 8;
-    let cuts: Vec<_> = (first..text.len()).step_by(text.len() / 150).collect();
+    let mut cuts: Vec<_> = (first..text.len()).step_by(text.len() / 150).collect();
+    // A whole record that lacks only its line break, with zeros after it and without.
+    cuts.splice(..0, [text.len() - 1; 2]);
     for (id, cut) in (2..).zip(&cuts) {
         let zeros = vec![0; id % 2 * 100];
         let text = renumbered(&text, id);

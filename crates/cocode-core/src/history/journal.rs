@@ -131,9 +131,8 @@ fn read(folder: &Dir, id: TaskId, mut audit: Option<&mut Audit>) -> Result<Optio
 /// Whether this is the start of a record whose write never ended, so that nothing rests on it.
 /// After a power cut the rest may read as zeros.
 fn is_torn(line: &[u8]) -> bool {
-    let written = &line[..line.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)];
-    !line.ends_with(b"\n")
-        && serde_json::from_slice::<IgnoredAny>(written).is_err_and(|error| error.is_eof())
+    let is_cut = || serde_json::from_slice::<IgnoredAny>(line).is_err_and(|error| error.is_eof());
+    line.ends_with(b"\0") || !line.ends_with(b"\n") && is_cut()
 }
 
 fn refusal(number: usize, line: &[u8], why: &str) -> String {
