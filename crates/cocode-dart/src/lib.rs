@@ -29,5 +29,4 @@ mod workspace;
 
 pub use checker::checker;
 pub use sdk::{Sdk, find_sdk};
-pub use vm_service::announced_vm_service;
 pub use wire::Answer;

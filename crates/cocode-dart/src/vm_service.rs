@@ -2,11 +2,9 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use regex::Regex;
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -18,17 +16,6 @@ const CONNECTING: Duration = Duration::from_secs(10);
 /// Long enough for Flutter to compile a large app.
 const ANSWERING: Duration = Duration::from_mins(2);
 const KEPT_EVENTS: usize = 20_000;
-
-/// What `dart run` and `flutter run` print. Any program can print, so only loopback is believed.
-static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?i)Dart VM service (?:is listening on|on .+? is available at:)\s+(http://(?:127\.0\.0\.1|localhost|\[::1\]):\d+/(?:[\w-]+=/)?)(?:\s|$)";
-    Regex::new(pattern).expect("the pattern is valid")
-});
-
-/// The address of the last app that announced its VM service in a terminal's `text`.
-pub fn announced_vm_service(text: &str) -> Option<&str> {
-    Some(ANNOUNCEMENT.captures_iter(text).last()?.get(1)?.as_str())
-}
 
 /// The WebSocket behind an address as the tools print it, in either of its two forms.
 fn socket_uri(printed: &str) -> io::Result<String> {
@@ -110,24 +97,5 @@ mod tests {
             assert_eq!(socket_uri(printed).unwrap(), "ws://[::1]:8181/a-B=/ws");
         }
         assert!(socket_uri("8181").is_err());
-    }
-
-    #[test]
-    fn the_last_announcement_on_loopback_is_found() {
-        let dart = "The Dart VM service is listening on http://127.0.0.1:8181/a_1=/\n";
-        let flutter = "A Dart VM Service on Pixel 9 is available at:\nhttp://127.0.0.1:5/b-2=/";
-        let remote = "The Dart VM service is listening on http://example.invalid:1/c=/\n";
-        assert_eq!(
-            announced_vm_service(&[dart, remote].concat()),
-            Some("http://127.0.0.1:8181/a_1=/")
-        );
-        assert_eq!(
-            announced_vm_service(&[dart, flutter].concat()),
-            Some("http://127.0.0.1:5/b-2=/")
-        );
-        assert_eq!(
-            announced_vm_service("The Dart VM service is listening on http://127.0.0.1:1/cu"),
-            None
-        );
     }
 }

@@ -63,7 +63,8 @@ fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
     let vm_service = app.run.vm_service().filter(|_| app.composer.links_app == Some(true));
     let (is_linked, vm_service) = (vm_service.is_some(), vm_service.map(str::to_owned));
     link::report_unsaved(app);
-    let asked_from = app.panes.focused();
+    // Not once the engine has answered: by then the user may be typing elsewhere.
+    app.focus(Pane::Tasks);
     link::request(
         app,
         move |client, workspace| {
@@ -81,10 +82,6 @@ fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
                     crate::app::run::linking::link(app, id);
                 }
                 link::look_for_engine(app);
-                // Whoever has gone on to another pane meanwhile is typing there.
-                if app.panes.focused() == asked_from {
-                    app.focus(Pane::Tasks);
-                }
                 tasks::select(app, id);
             }
             Err(failure) => app.complain(failure.to_string()),

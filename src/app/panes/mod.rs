@@ -130,8 +130,8 @@ impl Pane {
             ],
             Self::Tasks => &[
                 ("task.new", "new task"),
-                ("tasks.next_button", "choose"),
-                ("tasks.press", "press"),
+                ("tasks.next_button", "next button"),
+                ("tasks.press", "press it"),
                 ("review.open", "review"),
             ],
             Self::Run => &[

@@ -15,7 +15,7 @@ use crate::task::{LogLine, Status, Task, TaskId, TaskSpec};
 use crate::verification::Method;
 
 /// The number after the `+` goes up whenever a type that is sent changes.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
 
 /// The engine's first line. It and [`Request::Quit`] never change, so that any client can
 /// tell, and stop, an engine of another version.
