@@ -4,7 +4,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, mpsc};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use regex::Regex;
@@ -14,11 +15,15 @@ use serde_json::{Value, json};
 
 use crate::Sdk;
 use crate::launch::Launch;
+use crate::methods::hot_reload::{is_web, refusal};
 use crate::wire::{Answer, Wire};
 
 /// Logging packages colour their lines whether or not a terminal reads them.
 static COLOUR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid"));
+
+/// How long Flutter's tool gets to stop its app before it is killed.
+const STOPPING: Duration = Duration::from_secs(5);
 
 pub enum Event {
     Output {
@@ -232,14 +237,12 @@ impl Adapter {
         let method = if restarts { offered.restart.clone() } else { offered.reload.clone() };
         drop(offered);
         let Some(method) = method.or((!self.is_flutter).then(|| "reloadSources".to_owned())) else {
-            let command = if restarts { "hotRestart" } else { "hotReload" };
-            return ask(&self.wire, command, json!({}), |answer: Answer<IgnoredAny>| {
-                then(answer.map_or_else(Reloaded::No, |_| Reloaded::Unknown));
-            });
+            return reload_blindly(&self.wire, restarts, then);
         };
         let (wire, pauses) = (self.wire.clone(), self.is_flutter);
         ask(&self.wire, "callService", json!({"method": "getVM"}), move |vm: Answer<Value>| {
             let isolate = match vm {
+                Ok(vm) if is_web(&vm) => return reload_blindly(&wire, restarts, then),
                 Ok(vm) => vm["isolates"][0]["id"].clone(),
                 Err(reason) => return then(Reloaded::No(reason)),
             };
@@ -247,7 +250,7 @@ impl Adapter {
             // the breakpoints again, before Flutter builds its widgets.
             let params = json!({"isolateId": isolate, "force": true, "pause": pauses});
             ask(&wire, "callService", json!({"method": method, "params": params}), |report| {
-                let refusal = crate::methods::hot_reload::refusal(report.map_err(io::Error::other));
+                let refusal = refusal(report.map_err(io::Error::other));
                 then(refusal.map_or(Reloaded::Yes, Reloaded::No));
             });
         });
@@ -257,9 +260,29 @@ impl Adapter {
 impl Drop for Adapter {
     fn drop(&mut self) {
         // The end of its input alone leaves the program running.
-        self.tell("disconnect", json!({}));
-        self.wire.close();
+        let wire = self.wire.clone();
+        let disconnect = move || {
+            ask(&wire, "disconnect", json!({}), |_: Answer<IgnoredAny>| {});
+            wire.close();
+        };
+        if !self.is_flutter {
+            return disconnect();
+        }
+        // Disconnecting only kills Flutter's tool, which leaves the app on its device.
+        let (answered, wait) = mpsc::channel::<()>();
+        ask(&self.wire, "terminate", json!({}), |_: Answer<IgnoredAny>| drop(answered));
+        std::thread::spawn(move || {
+            wait.recv_timeout(STOPPING).ok();
+            disconnect();
+        });
     }
+}
+
+fn reload_blindly(wire: &Wire, restarts: bool, then: impl FnOnce(Reloaded) + Send + 'static) {
+    let command = if restarts { "hotRestart" } else { "hotReload" };
+    ask(wire, command, json!({}), |answer: Answer<IgnoredAny>| {
+        then(answer.map_or_else(Reloaded::No, |_| Reloaded::Unknown));
+    });
 }
 
 impl Offered {

@@ -46,7 +46,11 @@ pub fn again(app: &mut App) {
     }
 }
 
-pub fn start(app: &mut App, launch: Launch, mode: Mode) {
+pub fn start(app: &mut App, mut launch: Launch, mode: Mode) {
+    // Of Flutter's tests only these run on a device.
+    if launch.program.starts_with(launch.folder.join("integration_test")) {
+        launch.device = launch.device.or(app.run.device.as_ref().map(|device| device.id.clone()));
+    }
     app.run.tests = Tests { last: Some((launch.clone(), mode)), failures: VecDeque::new() };
     session::start(app, launch, mode);
 }

@@ -78,6 +78,9 @@ impl App {
             vm.call("streamListen", json!({"streamId": stream})).await?;
         }
         let isolates = vm.call("getVM", json!({})).await?;
+        if is_web(&isolates) {
+            return Err(io::Error::other("a web app does not tell how a reload went"));
+        }
         let mut isolates = isolates["isolates"].as_array().into_iter().flatten();
         let main = isolates.clone().find(|isolate| isolate["name"] == "main").or(isolates.next());
         let isolate = main.ok_or_else(|| io::Error::other("it runs no isolate"))?["id"].clone();
@@ -193,6 +196,11 @@ impl App {
     }
 }
 
+/// Flutter's tool answers a web app's reload with success even after a compile error.
+pub fn is_web(vm: &Value) -> bool {
+    vm["targetCPU"] == "Web"
+}
+
 pub fn refusal(answer: io::Result<Value>) -> Option<String> {
     match answer {
         Ok(report) if report["success"] == false => {
@@ -205,6 +213,9 @@ pub fn refusal(answer: io::Result<Value>) -> Option<String> {
             )
         }
         Ok(_) => None,
+        Err(error) if error.to_string().is_empty() => {
+            Some("Flutter gave no reason; any compile errors are in the app's log".into())
+        }
         Err(error) => Some(error.to_string()),
     }
 }

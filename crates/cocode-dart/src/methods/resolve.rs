@@ -28,8 +28,10 @@ const NETWORK_SIGNS: [&str; 15] = [
     "Too Many Requests",
     "fatal: unable to access",
 ];
-const TOOL_SIGNS: [&str; 5] = [
+const TOOL_SIGNS: [&str; 7] = [
     "the Flutter SDK is not available",
+    "Android SDK could not be found",
+    "Android NDK Clang could not be found",
     "Cannot find a Git executable",
     "Read-only file system",
     "Permission denied",
