@@ -16,6 +16,7 @@ mod checker;
 mod concerns;
 pub mod dap;
 mod finding;
+mod json;
 pub mod launch;
 pub mod lsp;
 mod methods;

@@ -69,7 +69,7 @@ impl VmService {
     pub async fn receive(&mut self) -> io::Result<Value> {
         while let Some(message) = self.socket.next().await {
             if let Message::Text(text) = message.map_err(io::Error::other)?
-                && let message @ Value::Object(_) = serde_json::from_str(&text)?
+                && let message @ Value::Object(_) = crate::json::parse(text.as_bytes())?
             {
                 return Ok(message);
             }

@@ -155,7 +155,7 @@ fn read_message(output: &mut impl BufRead) -> io::Result<Value> {
         } else if let Some(length) = length.filter(|_| line.trim().is_empty()) {
             let mut body = vec![0; length];
             output.read_exact(&mut body)?;
-            return Ok(serde_json::from_slice(&body).unwrap_or_default());
+            return Ok(crate::json::parse(&body).unwrap_or_default());
         }
     }
 }

@@ -221,7 +221,8 @@ pub fn enter(app: &mut App) {
 pub fn accept(app: &mut App) {
     let Some(mut list) = app.language.completion.list.take() else { return };
     dismiss(app);
-    let Some(item) = list.matches.get(list.selected).map(|&index| list.items.swap_remove(index))
+    let Some(mut item) =
+        list.matches.get(list.selected).map(|&index| list.items.swap_remove(index))
     else {
         return;
     };
@@ -232,6 +233,8 @@ pub fn accept(app: &mut App) {
     let start = spot::offset(&list.spot.text, edit.range.start).min(list.start);
     let snippet = edits::snippet(&document.conventions, &edit.new_text, item.is_snippet());
     let (transaction, stops) = edits::combined(vec![(start..caret, snippet)]);
+    // A snippet brings its imports with it. They lie above, where inserting it moves nothing.
+    let (imports, _) = edits::located(document, &item.additional_text_edits);
     // The import joins this undo step.
     document.buffer.end_group();
     editor::edit(app, Grouping::Held, |editing| {
@@ -239,6 +242,12 @@ pub fn accept(app: &mut App) {
     });
     let is_call = edit.new_text.ends_with(')') && !stops.is_empty();
     placeholders::begin(app, stops);
+    if imports.edits().last().is_some_and(|last| last.range.end <= start) {
+        editor::edit(app, Grouping::Held, |editing| {
+            Change::around(editing.selection, imports.edits().to_vec())
+        });
+    }
+    item.command.take().into_iter().for_each(|command| refactoring::execute(app, command));
     match Spot::here(app).filter(|_| !item.data["importUris"].is_null()) {
         Some(spot) => import(app, spot, json!(item), is_call),
         None => app.language.info.may_be_in_call |= is_call,

@@ -17,6 +17,8 @@ use crate::workspace::Folder;
 
 const WATCH: Duration = Duration::from_secs(2);
 const RELOADING: Duration = Duration::from_mins(2);
+/// In UTF-16 units.
+const LONGEST_MESSAGE: usize = 2000;
 
 /// What the app showed after the reload, and what it had shown before.
 pub async fn run(address: &str, sources: &Sources, edited: &[WsPath]) -> (Finding, Finding) {
@@ -170,9 +172,12 @@ impl App {
     }
 
     async fn describe(&mut self, exception: &Value) -> Thrown {
-        let to_string =
-            json!({"targetId": exception["id"], "selector": "toString", "argumentIds": []});
-        let text = self.call("invoke", to_string).await.unwrap_or_default();
+        let to_string = json!({"targetId": exception["id"], "selector": "toString", "argumentIds": [], "disableBreakpoints": true});
+        let mut text = self.call("invoke", to_string).await.unwrap_or_default();
+        if text["valueAsStringIsTruncated"] == true {
+            let whole = json!({"objectId": text["id"], "offset": 0, "count": LONGEST_MESSAGE});
+            text = self.call("getObject", whole).await.unwrap_or(text);
+        }
         let text = text["valueAsString"].as_str().or(exception["class"]["name"].as_str());
         let stack = self.call("getStack", json!({"limit": 10})).await.unwrap_or_default();
         let place = |frame: &Value| {

@@ -34,7 +34,7 @@ async fn a_reload_that_proves_nothing_is_no_pass_and_no_defect() {
 
     task.edit(
         "lib/cart.dart",
-        &format!("{constant}\n").replace("=> const A(1)", "=> throw 'empty'"),
+        &format!("{constant}\n").replace("=> const A(1)", "=> throw 'empty' + '😀' * 99 + '!'"),
     );
     assert_eq!(task.check([HotReload]).await, [DEFECT]);
     assert!(
@@ -42,6 +42,7 @@ async fn a_reload_that_proves_nothing_is_no_pass_and_no_defect() {
         "{}",
         task.advice()
     );
+    assert!(task.advice().contains("😀!"), "{}", task.advice());
 
     drop(app);
     task.vm_service = Some(format!("http://127.0.0.1:{}/", cocode_testkit::dart::closed_port()));
