@@ -37,7 +37,11 @@ def fill(tree: Path, sources: list[Path], count: int) -> None:
         folder = tree / f"lib/area{index // 5000}/part{index // 50}"
         if index % 50 == 0:
             folder.mkdir(parents=True)
-        os.link(source, folder / f"{index}_{source.name}")
+        # The files that get edited are their own, as in a real workspace.
+        if index < 5000:
+            shutil.copyfile(source, folder / f"{index}_{source.name}")
+        else:
+            os.link(source, folder / f"{index}_{source.name}")
     (tree / "pubspec.yaml").write_text("name: sample\n")
     (tree / "lib/zz_needle.dart").write_text("const needleWord = 1;\n")
     (tree / "plan.md").write_text("## Tasks\n" + "- A step\n" * (count // 500))
@@ -65,7 +69,9 @@ def measure(cocode: str, tree: Path, edits: int, runs: int) -> Samples:
         env = {"PATH": os.defpath, "HOME": str(tree.parent), "COCODE_NOTIFICATIONS": "off"}
         with timed(samples[step]):
             command = [cocode, *step.split(), *args]
-            subprocess.run(command, cwd=tree, env=env, check=True, capture_output=True)
+            ran = subprocess.run(command, cwd=tree, env=env, check=False, capture_output=True)
+        if ran.returncode:
+            raise RuntimeError(f"{step}: {(ran.stdout + ran.stderr)[-1000:]!r}")
 
     files = itertools.islice(sorted((tree / "lib/area0").rglob("*.dart")), edits)
     (tree / "edited.txt").write_text("".join(f"{path.relative_to(tree)}\n" for path in files))
