@@ -44,7 +44,7 @@ def fill(tree: Path, sources: list[Path], count: int) -> None:
             os.link(source, folder / f"{index}_{source.name}")
     (tree / "pubspec.yaml").write_text("name: sample\n")
     (tree / "lib/zz_needle.dart").write_text("const needleWord = 1;\n")
-    (tree / "plan.md").write_text("## Tasks\n" + "- A step\n" * (count // 500))
+    (tree / "plan.md").write_text("## Tasks\n" + "- A step\n" * max(1, count // 2500))
 
 
 def time_panes(cocode: str, tree: Path, samples: Samples) -> None:

@@ -10,8 +10,7 @@ use crate::app::{App, wrap};
 use crate::phrases;
 use crate::ui::{Canvas, Role};
 
-/// No more of one message is wrapped than could ever show.
-const TAIL_BYTES: usize = 8 << 10;
+const TAIL_BYTES: usize = 4 << 10;
 
 impl From<Voice> for Role {
     fn from(voice: Voice) -> Self {
@@ -33,8 +32,10 @@ pub fn draw(app: &App, detail: &Detail, area: Rect, canvas: &mut Canvas) {
         canvas.text(row, &line, app.theme[role]);
     }
     let rows: Vec<_> = rows.skip(1).collect();
+    // Each frame wraps this, so it takes no more than could show.
     let tail = |text: &str| {
-        text[text.floor_char_boundary(text.len().saturating_sub(TAIL_BYTES))..].to_owned()
+        let text = &text[text.floor_char_boundary(text.len().saturating_sub(TAIL_BYTES))..];
+        text[text.rmatch_indices('\n').nth(rows.len()).map_or(0, |(at, _)| at + 1)..].to_owned()
     };
     let live = [
         LogEntry::Agent(tail(&detail.view.activity.saying)),
