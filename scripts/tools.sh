@@ -103,7 +103,8 @@ terminal_tools() {
   agree "Xvfb, xfce4-terminal and fcitx5 with apt-get" || return 1
   as_root apt-get update -qq
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    xvfb xauth xdotool dbus-x11 fcitx5 fcitx5-hangul fcitx5-frontend-gtk3 xfce4-terminal
+    xvfb xauth xdotool dbus-x11 fcitx5 fcitx5-hangul fcitx5-frontend-gtk3 xfce4-terminal \
+    fonts-dejavu-core fonts-nanum
 }
 
 # Installs the real ACP agents, and names their folders in COCODE_TEST_AGENTS. They stay off PATH,
