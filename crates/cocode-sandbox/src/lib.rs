@@ -1,6 +1,6 @@
 //! Starts a task's children inside the best boundary that the machine offers.
 //!
-//! [`launcher`] picks a level and fixes the *policy*: which paths a child may write or see,
+//! [`launcher()`] picks a level and fixes the *policy*: which paths a child may write or see,
 //! which hosts it may reach and which variables it gets. Each OS turns that one policy into
 //! its own *wall*: bubblewrap on Linux, Seatbelt on macOS, none on Windows.
 //!
@@ -10,8 +10,8 @@
 
 mod boundary;
 mod choice;
+mod launcher;
 mod policy;
-mod sandbox;
 
 #[cfg(target_os = "linux")]
 mod gated;
@@ -36,6 +36,6 @@ use unix as process;
 use {windows as process, windows as wall};
 
 pub use choice::{Description, describe};
+pub use launcher::launcher;
 pub use policy::find_outside;
 pub use process::{helper_main, own_program};
-pub use sandbox::launcher;

@@ -12,7 +12,7 @@ use crate::boundary::Launch;
 use crate::choice::Offer;
 use crate::policy::{Policy, resolved};
 use crate::seatbelt::{Places, profile};
-use crate::unix::{self, Network, Pipes, Refusals, Started, granted_files};
+use crate::unix::{self, Limits, Pipes, Started, granted_files};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -73,13 +73,8 @@ impl Room {
         file.write_all(profile(&files, &self.places).as_bytes())?;
         let program = std::mem::replace(&mut launch.program, SANDBOX_EXEC.into());
         launch.args.splice(..0, ["-f".into(), path.into(), program.into()]);
-        let network = Network::new(&self.policy, grants, false, self.denied.clone());
-        let refusals = Refusals { files, denied: self.denied.clone() };
-        unix::start(
-            tokio::process::Command::new(unix::own_program()?),
-            launch,
-            Some((network, refusals)),
-        )
+        let command = tokio::process::Command::new(unix::own_program()?);
+        unix::start(command, launch, Some(Limits::new(&self.policy, grants, files, &self.denied)))
     }
 
     /// Children write the real files, so nothing is ever on its way.

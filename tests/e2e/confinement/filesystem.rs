@@ -113,6 +113,31 @@ fn the_persons_edits_show_inside_and_make_no_snapshot() {
     assert_eq!(project.read(".dart_tool/seen"), "a longer text\nnew\ng\n");
 }
 
+/// Each change comes just after the command has listed and read the files, which the kernel keeps.
+#[test]
+fn what_the_kernel_keeps_never_hides_the_persons_edit() {
+    let look =
+        "for f in f a/f a/x/g b/f; do stat -c '%n %s %a' $f; head -c 3 $f; cat $f; done; ls a";
+    for change in [
+        "echo a longer text >f; : >a/f; printf . >a/x/g; echo more >>b/f",
+        "echo F >t; touch -r f t; mv t f; chmod 600 a/f; rm a/x/g",
+        "touch -r f t; echo F >f; touch -r t f",
+        "mv a c; mkdir -p a/x; echo another >a/x/g",
+        "rm f; ln -s a/x/g f; rm -r b; echo a file >b",
+    ] {
+        let project = seeded();
+        let (before, after) = (format!("ls . a/x b; {look}"), format!("{{ {look}; }} 2>/dev/null"));
+        let script = format!("{before}; {}; {after} >.dart_tool/seen; :", pause("read"));
+        let task = start(&project, &script);
+        until_paused(&project, "read");
+        project.shell(change);
+        let on_disk = project.shell(&format!("set +e; {after}; :"));
+        let_go(&project, "read");
+        project.task(&["wait", &task]);
+        assert_eq!(project.read(".dart_tool/seen"), on_disk, "{change}");
+    }
+}
+
 /// As root this drops to `nobody`, with a FUSE device of its own in a private mount namespace.
 #[test]
 fn it_works_for_an_ordinary_user() {

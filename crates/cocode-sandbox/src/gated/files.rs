@@ -14,13 +14,15 @@ use rustix::fs::OFlags;
 
 use super::commit::{Change, Scope};
 use super::draft::Draft;
-use super::nodes::Body;
+use super::nodes::{Body, Node, Version};
 use super::view::Found;
 use super::waiting::Wait;
 use super::{GatedFiles, Result, State};
 
 /// Set-user-id and the like are never an agent's to give.
 pub const PERMISSION_BITS: u32 = 0o777;
+/// About what the kernel reads ahead by itself.
+const LARGEST_CACHE_FILL: u64 = 128 * 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Intent {
@@ -60,6 +62,25 @@ impl GatedFiles {
             return emptied.inspect_err(|_| self.release_locked(state, number, true));
         }
         opened.inspect_err(|_| unload_if_idle(state, number))
+    }
+
+    /// Puts a small file that was just opened into the kernel's cache, which saves the request
+    /// to read it. Tells whether it did.
+    pub fn fill_cache(&self, number: INodeNo) -> bool {
+        let mut state = self.state.lock();
+        // Another opener could be reading, and hold a page until this thread has answered.
+        let Ok(Node { opens: 1, body: Some(Body::Real(file)), version, first_version, .. }) =
+            state.nodes.get(number)
+        else {
+            return false;
+        };
+        let Some(Version::Real { size: size @ 1..=LARGEST_CACHE_FILL, .. }) = *version else {
+            return false;
+        };
+        let mut content = vec![0; size as usize];
+        version == first_version
+            && file.read_exact_at(&mut content, 0).is_ok()
+            && self.kernel.get().is_some_and(|kernel| kernel.store(number, 0, &content).is_ok())
     }
 
     /// Gives a finished write its own snapshot before the file is written anew.

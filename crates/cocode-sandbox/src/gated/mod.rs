@@ -18,6 +18,7 @@ mod nodes;
 mod protocol;
 mod view;
 mod waiting;
+mod watcher;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
@@ -40,6 +41,8 @@ struct GatedFiles {
     /// Held from picking pending changes until the gate has answered.
     committing: Mutex<()>,
     kernel: OnceLock<fuser::Notifier>,
+    /// `None` if the user has run out of them.
+    watcher: Option<watcher::Watcher>,
 }
 
 #[derive(Default)]

@@ -14,12 +14,14 @@ use super::GatedFiles;
 use super::commit::Scope;
 use super::disk::Disk;
 use super::protocol::Protocol;
+use super::watcher::Watcher;
 use crate::unix::Janitor;
 
 /// The engine must never look into its own mount: killed meanwhile, it would wait for itself.
 pub struct Mount {
     files: Arc<GatedFiles>,
     point: MountPoint,
+    _keeps_watching: io::PipeWriter,
 }
 
 impl Mount {
@@ -31,11 +33,15 @@ impl Mount {
             has_pending: Default::default(),
             committing: Default::default(),
             kernel: Default::default(),
+            watcher: Watcher::new().ok(),
         });
         let point = MountPoint::new(fusermount)?;
         let session = point.mount(Protocol::new(files.clone()))?;
         files.kernel.get_or_init(|| session.notifier());
-        let mount = Self { files: files.clone(), point };
+        let (closing, _keeps_watching) = io::pipe()?;
+        let mount = Self { files: files.clone(), point, _keeps_watching };
+        let watching = files.clone();
+        std::thread::Builder::new().spawn(move || watching.withdraw_as_changes_come(&closing))?;
         std::thread::Builder::new().spawn(move || session.run())?;
         std::thread::Builder::new().spawn(move || files.commit_as_changes_come())?;
         Ok(mount)
@@ -43,6 +49,11 @@ impl Mount {
 
     pub fn path(&self) -> &Path {
         &self.point.path
+    }
+
+    /// For before a command starts, which must see every edit that was made until then.
+    pub fn refresh(&self) {
+        self.files.withdraw_changed();
     }
 
     /// Hands the gate every file that no one is still writing.

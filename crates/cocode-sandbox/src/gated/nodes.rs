@@ -22,6 +22,12 @@ pub enum Version {
     Staged(Entry),
 }
 
+impl Version {
+    pub fn is_real(self) -> bool {
+        matches!(self, Self::Real { .. })
+    }
+}
+
 impl From<&Metadata> for Version {
     fn from(real: &Metadata) -> Self {
         let modified = (real.mtime(), real.mtime_nsec());
@@ -50,6 +56,8 @@ pub struct Node {
     pub body: Option<Body>,
     /// What the body was loaded from, or else what the kernel was last told about.
     pub version: Option<Version>,
+    /// The first that the kernel was told about. While it stands, the kernel's size is right.
+    pub first_version: Option<Version>,
     /// The time that the task gave this version. Tools take a later one for someone's edit.
     pub modified: Option<(Version, SystemTime)>,
     pub opens: u32,
@@ -58,7 +66,17 @@ pub struct Node {
 
 impl Node {
     fn new(path: Option<WsPath>, kind: FileType) -> Self {
-        Self { path, kind, body: None, version: None, modified: None, opens: 0, writers: 0 }
+        let (version, first_version) = (None, None);
+        Self {
+            path,
+            kind,
+            body: None,
+            version,
+            first_version,
+            modified: None,
+            opens: 0,
+            writers: 0,
+        }
     }
 
     /// Whether someone else has replaced the file that is open here.

@@ -1,5 +1,8 @@
 //! The kernel's requests. Those that are missing here, such as file locks, the kernel serves
 //! by itself or reports as unsupported.
+//!
+//! Whatever the kernel keeps, content is checked at each open and an absent name is never
+//! remembered, so reads see others' edits at once.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -17,12 +20,9 @@ use rustix::fs::OFlags;
 use super::files::{Intent, PERMISSION_BITS};
 use super::view::Listing;
 use super::waiting::{MUST_WAIT, Wait};
+use super::watcher::{BRIEFLY, FOR_A_WHILE};
 use super::{GatedFiles, Result};
 
-/// Long enough for a tool's stat, open and fstat of one file. Content is checked at each open,
-/// and an absent name is never remembered, so others' edits show at once.
-const FILE_CACHE: Duration = Duration::from_millis(10);
-const FOLDER_CACHE: Duration = Duration::from_secs(1);
 const READER: FileHandle = FileHandle(0);
 const WRITER: FileHandle = FileHandle(1);
 
@@ -72,13 +72,15 @@ impl Filesystem for Protocol {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
         // A request that waits for a lock must not hold up the release of other files.
         let _ = config.set_max_background(64);
-        let wanted = InitFlags::FUSE_ATOMIC_O_TRUNC | InitFlags::FUSE_PARALLEL_DIROPS;
+        let wanted = InitFlags::FUSE_ATOMIC_O_TRUNC | InitFlags::FUSE_PARALLEL_DIROPS
+            | InitFlags::FUSE_DO_READDIRPLUS;
         config.add_capabilities(wanted).map_err(|_| io::ErrorKind::Unsupported.into())
     }
 
     fn lookup(&self, _: &Request, folder: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        let path = self.files.child(folder, name);
-        entry(reply)(path.and_then(|path| self.files.look_up(&mut self.files.state.lock(), &path)));
+        // Who sees a new file must see the edits that came before it.
+        self.files.withdraw_changed();
+        described(reply, self.files.child(folder, name).and_then(|path| self.files.describe(&path)));
     }
 
     fn getattr(&self, _: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
@@ -168,15 +170,19 @@ impl Filesystem for Protocol {
             Ok(attr)
         };
         self.serve_name(request, (folder, name), create, move |outcome| match outcome {
-            Ok(attr) => reply.created(&FILE_CACHE, &attr, Generation(0), handle(flags), caching(flags)),
+            Ok(attr) => reply.created(&BRIEFLY, &attr, Generation(0), handle(flags), caching(flags)),
             Err(error) => reply.error(error),
         });
     }
 
     fn open(&self, request: &Request, node: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
-        let open = move |files: &Arc<GatedFiles>, wait| files.open(node, intent(flags), wait);
+        let open = move |files: &Arc<GatedFiles>, wait| {
+            files.open(node, intent(flags), wait)?;
+            let filled = intent(flags) == Intent::Read && files.fill_cache(node);
+            Ok(caching(flags) | if filled { FopenFlags::FOPEN_KEEP_CACHE } else { FopenFlags::empty() })
+        };
         self.serve(request, open, move |outcome| match outcome {
-            Ok(()) => reply.opened(handle(flags), caching(flags)),
+            Ok(caching) => reply.opened(handle(flags), caching),
             Err(error) => reply.error(error),
         });
     }
@@ -211,8 +217,9 @@ impl Filesystem for Protocol {
         reply.opened(FileHandle(handle), FopenFlags::empty());
     }
 
-    fn readdir(
-        &self, _: &Request, node: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory,
+    fn readdirplus(
+        &self, _: &Request, node: INodeNo, handle: FileHandle, offset: u64,
+        mut reply: ReplyDirectoryPlus,
     ) {
         let mut listings = self.listings.lock();
         let listing = listings.entry(handle.0).or_default();
@@ -224,8 +231,14 @@ impl Filesystem for Protocol {
                 Err(error) => return reply.error(error),
             }
         }
-        for ((name, kind, node), next) in listing.iter().zip(1..).skip(offset as usize) {
-            if reply.add(*node, next, *kind, name) {
+        for ((name, kind, number), next) in listing.iter().zip(1..).skip(offset as usize) {
+            let file = (*kind == FileType::RegularFile).then(|| self.files.child(node, name).ok());
+            let wanted = file.flatten().filter(|path| self.files.is_worth_describing(path));
+            let is_full = match wanted.and_then(|path| self.files.describe(&path).ok()) {
+                Some((attr, kept)) => reply.add(next, name, &kept, &attr, Generation(0)),
+                None => reply.add_without_attr(*number, next, *kind, name),
+            };
+            if is_full {
                 break;
             }
         }
@@ -271,11 +284,14 @@ fn caching(flags: OpenFlags) -> FopenFlags {
 }
 
 fn entry(reply: ReplyEntry) -> impl FnOnce(Result<FileAttr>) {
-    |outcome| match outcome {
-        Ok(attr) => {
-            let name_cache =
-                if attr.kind == FileType::Directory { FOLDER_CACHE } else { FILE_CACHE };
-            reply.entry_with_ttls(&FILE_CACHE, &name_cache, &attr, Generation(0));
+    |outcome| described(reply, outcome.map(|attr| (attr, BRIEFLY)))
+}
+
+fn described(reply: ReplyEntry, outcome: Result<(FileAttr, Duration)>) {
+    match outcome {
+        Ok((attr, kept)) => {
+            let name_kept = if attr.kind == FileType::Directory { FOR_A_WHILE } else { kept };
+            reply.entry_with_ttls(&kept, &name_kept, &attr, Generation(0));
         }
         Err(error) => reply.error(error),
     }
@@ -283,7 +299,7 @@ fn entry(reply: ReplyEntry) -> impl FnOnce(Result<FileAttr>) {
 
 fn attr(reply: ReplyAttr) -> impl FnOnce(Result<FileAttr>) {
     |outcome| match outcome {
-        Ok(attr) => reply.attr(&FILE_CACHE, &attr),
+        Ok(attr) => reply.attr(&BRIEFLY, &attr),
         Err(error) => reply.error(error),
     }
 }

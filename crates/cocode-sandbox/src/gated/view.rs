@@ -97,7 +97,7 @@ impl GatedFiles {
         if let Some(Body::Draft(_)) = node.body {
             return open_attributes(state, attr.ino);
         }
-        node.version = version;
+        (node.version, node.first_version) = (version, node.first_version.or(version));
         match (node.modified, version) {
             (Some((then, time)), Some(now)) if then == now => {
                 (attr.mtime, attr.ctime) = (time, time)

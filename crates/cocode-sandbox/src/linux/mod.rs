@@ -16,7 +16,7 @@ use crate::boundary::Launch;
 use crate::choice::Offer;
 use crate::gated::{Mount, try_mounting};
 use crate::policy::{Policy, find_outside};
-use crate::unix::{self, Network, Pipes, Refusals, Started, granted_files};
+use crate::unix::{self, Limits, Pipes, Started, granted_files};
 use mounts::Mounts;
 pub use orphans::{adopt_orphans, end_orphans};
 
@@ -110,12 +110,8 @@ impl Room {
         mounts.append(&self.workspace);
         let mut command = tokio::process::Command::new(&self.bwrap);
         command.args(ISOLATION).args(mounts.into_args()).arg(SUPERVISOR);
-        let network = Network::new(&self.policy, grants, true, self.denied.clone());
-        unix::start(
-            command,
-            launch,
-            Some((network, Refusals { files, denied: self.denied.clone() })),
-        )
+        self.mount.iter().for_each(Mount::refresh);
+        unix::start(command, launch, Some(Limits::new(&self.policy, grants, files, &self.denied)))
     }
 
     /// Hands the gate the writes that are on their way; with `idle`, unfinished ones too.

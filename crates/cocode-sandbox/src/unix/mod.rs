@@ -17,15 +17,17 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use cocode_core::ports::{DenialSink, Grants};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::boundary::Launch;
+use crate::policy::{FileRules, Policy};
 pub use janitor::Janitor;
 pub use placeholder::granted_files;
-pub use proxy::Network;
-pub use refusals::Refusals;
+use proxy::Network;
+use refusals::Refusals;
 pub use supervisor::helper_main;
 
 /// How long the supervisor gets to end a tree before it is killed itself.
@@ -35,6 +37,19 @@ const LAST_OUTPUT: Duration = Duration::from_millis(250);
 /// Removes a scratch folder when dropped.
 pub type Scratch = Janitor;
 pub type Pipes = (Option<ChildStdin>, ChildStdout, ChildStderr);
+
+/// The engine's part of a wall: it serves the network, and reports what was refused.
+pub struct Limits {
+    network: Network,
+    refusals: Refusals,
+}
+
+impl Limits {
+    pub fn new(policy: &Policy, grants: &Grants, files: FileRules, denied: &DenialSink) -> Self {
+        let network = Network::new(policy, grants, denied.clone());
+        Self { network, refusals: Refusals { files, denied: denied.clone() } }
+    }
+}
 
 pub struct Started {
     supervisor: Child,
@@ -68,9 +83,9 @@ pub fn start_open(launch: Launch) -> io::Result<(Started, Pipes)> {
 pub fn start(
     mut command: Command,
     launch: Launch,
-    wall: Option<(Network, Refusals)>,
+    limits: Option<Limits>,
 ) -> io::Result<(Started, Pipes)> {
-    let (network, refusals) = wall.unzip();
+    let (network, refusals) = limits.map(|it| (it.network, it.refusals)).unzip();
     let (lifeline, far_end) = UnixStream::pair()?;
     let (child_input, input) = io::pipe()?;
     lifeline::send(&lifeline, child_input.as_fd())?;

@@ -18,13 +18,13 @@ use super::request::{Request, read_head};
 use super::{lifeline, supervisor};
 use crate::policy::{Host, Hosts, Policy};
 
+/// Where the child has a loopback of its own, listed ports need forwarding.
+const OWN_LOOPBACK: bool = cfg!(target_os = "linux");
 const CONNECTION_LIMIT: usize = 128;
 const SETUP_TIME: Duration = Duration::from_secs(30);
 
 pub struct Network {
     hosts: Hosts,
-    /// Whether the child has a loopback of its own, so that listed ports need forwarding.
-    own_loopback: bool,
     /// The user's own proxy, and the names that go round it.
     upstream: Option<Url>,
     direct: Vec<String>,
@@ -32,7 +32,7 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn new(policy: &Policy, grants: &Grants, own_loopback: bool, denied: DenialSink) -> Self {
+    pub fn new(policy: &Policy, grants: &Grants, denied: DenialSink) -> Self {
         let mut hosts = policy.hosts.clone();
         hosts.add(&grants.hosts);
         let first_of = |names: &[&str]| names.iter().find_map(|name| policy.env.get(name));
@@ -41,11 +41,11 @@ impl Network {
             .and_then(|url| Url::parse(&url).ok());
         let direct = first_of(&["no_proxy", "NO_PROXY"]).unwrap_or_default().split_terminator(',');
         let direct = direct.map(|name| name.trim().trim_start_matches(['*', '.']).to_lowercase());
-        Self { hosts, own_loopback, upstream, direct: direct.collect(), denied }
+        Self { hosts, upstream, direct: direct.collect(), denied }
     }
 
     fn forwards(&self) -> impl Iterator<Item = (SocketAddr, &Host)> {
-        let listed = self.hosts.entries().filter(|_| self.own_loopback);
+        let listed = self.hosts.entries().filter(|_| OWN_LOOPBACK);
         listed.filter_map(|host| Some((SocketAddr::new(host.loopback()?, host.port?), host)))
     }
 
