@@ -106,6 +106,12 @@ pub fn program() -> PathBuf {
     found.expect("`dart` is not on PATH; scripts/test installs it")
 }
 
+/// The folder of the SDK that [`program`] belongs to.
+pub fn sdk() -> PathBuf {
+    let dart = program().canonicalize().expect("find the Dart SDK");
+    dart.ancestors().nth(2).expect("dart lies in the SDK's bin").to_owned()
+}
+
 /// Variables that keep Dart's tools quiet and off the network. Add PATH and a scratch HOME.
 pub fn environment() -> [(&'static str, String); 4] {
     // Tests share the analyzer's summary of the SDK, which takes it seconds to make.
@@ -185,7 +191,5 @@ pub fn install_flutter(sdk: &Path) {
         .write(sdk);
     let executable = fs::Permissions::from_mode(0o755);
     fs::set_permissions(sdk.join("bin/flutter"), executable).expect("make it executable");
-    let dart = program().canonicalize().expect("find the Dart SDK");
-    let dart_sdk = dart.ancestors().nth(2).expect("dart lies in the SDK's bin");
-    symlink(dart_sdk, sdk.join("bin/cache/dart-sdk")).expect("link the Dart SDK");
+    symlink(self::sdk(), sdk.join("bin/cache/dart-sdk")).expect("link the Dart SDK");
 }

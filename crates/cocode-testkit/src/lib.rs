@@ -6,6 +6,8 @@ pub mod echo;
 pub mod fuzz;
 pub mod model;
 pub mod namespace;
+#[cfg(target_os = "linux")]
+pub mod ordinary_user;
 pub mod project;
 pub mod pty;
 pub mod puppet;

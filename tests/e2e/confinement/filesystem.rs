@@ -1,6 +1,7 @@
 //! The `gated` mount against the real filesystem: one script must do the same on both.
 
-use cocode_testkit::project::{Project, paths, run};
+use cocode_testkit::ordinary_user;
+use cocode_testkit::project::{Project, paths};
 
 use super::{id, let_go, output_of, pause, project_at, start, until_paused};
 
@@ -138,23 +139,17 @@ fn what_the_kernel_keeps_never_hides_the_persons_edit() {
     }
 }
 
-/// As root this drops to `nobody`, with a FUSE device of its own in a private mount namespace.
 #[test]
 fn it_works_for_an_ordinary_user() {
     let project = seeded();
-    project.write("../user.sh", r#"set -e; export PATH=/usr/bin:/bin; chmod 444 a/f
+    std::fs::copy(project.binary(), project.path("../cocode")).unwrap();
+    let script = r#"chmod 444 a/f
         ../cocode task run --checks none --json --exec 'sed -i s/f/g/ f test/f; ! echo >a/f'
         pid=$(../cocode engine status --json | tr -dc 0-9)
         ../cocode task run --detach --exec ': >started; sleep 600' >&2
         until [ -e started ]; do sleep 0.02; done; grep -q /mount-$pid- /proc/mounts; kill -KILL $pid
-        for n in $(seq 3000); do grep -q /mount-$pid- /proc/mounts || exit 0; sleep 0.02; done; exit 1"#);
-    std::fs::copy(project.binary(), project.path("../cocode")).unwrap();
-    let as_user = r#"[ "$(id -u)" = 0 ] || exec sh ../user.sh
-        chown -R 65534:65534 ..; mkdir ../dev
-        exec unshare --mount sh -ec 'mount -t tmpfs dev ../dev; mknod -m 666 ../dev/fuse c 10 229
-            mount --bind ../dev/fuse /dev/fuse
-            exec setpriv --reuid 65534 --regid 65534 --clear-groups sh ../user.sh'"#;
-    let task = run(project.command("sh").args(["-ec", as_user])).expect_code(0).json();
+        for n in $(seq 3000); do grep -q /mount-$pid- /proc/mounts || exit 0; sleep 0.02; done; exit 1"#;
+    let task = ordinary_user::shell(&project, script).expect_code(0).json();
     assert_eq!(task["confinement"], "gated");
     assert_eq!((paths(&task, "snapshots"), paths(&task, "staged")), (vec!["f"], vec!["test/f"]));
 }
