@@ -23,7 +23,8 @@ ESC = "\x1b[27u"
 # The keys that open each pane or dialog, what shows once it is ready, and the keys that leave it.
 PANES = [
     ("palette", "\x1bOP", "New task", ESC),
-    ("open a file by name", "\x10zz_needle", r"zz_needle\.dart", "\r"),
+    ("a file by name, first matches", "\x10core", r"> core +[1-9]\d*/", ESC),
+    ("a file by name, among all", "\x10zz_needle", r"> zz_needle +[1-9]\d*/\d+ ", "\r"),
     ("search the workspace", "\x1bOSneedleWord", r"1 (match|result)", ESC),
     ("new task", "\x0e", "Done by", ESC),
     ("review", "\x12", "hunk 1 of", ""),

@@ -6,7 +6,7 @@ use chrono::{DateTime, Local};
 use cocode_core::contract::{Assessment, Criterion, Standing};
 use cocode_core::engine::{Activity, TaskView};
 use cocode_core::history::Change;
-use cocode_core::ports::Denial;
+use cocode_core::ports::{Denial, Level};
 use cocode_core::report::{PlanProgress, PlanState, Statistics, Summary};
 use cocode_core::task::{Approval, Backend, Status, Task};
 use cocode_core::verification::{CheckResult, FailureClass, Method, Outcome};
@@ -27,11 +27,17 @@ pub fn title(task: &Task) -> &str {
 
 pub fn backend(task: &Task) -> String {
     let who = match &task.spec.backend {
-        Backend::Command(_) => "command".to_owned(),
+        Backend::Command(_) => "shell command".to_owned(),
         Backend::Agent { name, model: Some(model), .. } => format!("{name} ({model})"),
         Backend::Agent { name, .. } => name.clone(),
     };
-    let level = task.confinement.map(|level| level.name().to_owned());
+    let level = task.confinement.map(|level| {
+        format!(
+            "{} ({})",
+            if level == Level::Open { "unconfined" } else { "confined" },
+            level.name()
+        )
+    });
     let tokens = Some(task.usage.counted())
         .filter(|count| *count > 0)
         .map(|count| format!("{count} tokens"));
@@ -44,17 +50,31 @@ pub fn check(result: &CheckResult) -> String {
     let words = match result.outcome {
         Outcome::Passed if result.method == Method::Test => format!("{} passed", result.count),
         Outcome::Passed => "passed".into(),
-        Outcome::NoTarget => "had no target".into(),
+        Outcome::NoTarget => return nothing_to_check(result.method).into(),
         Outcome::Failed(FailureClass::CodeDefect) if result.count > 0 => {
             format!("failed ({})", result.count)
         }
         Outcome::Failed(class) => class.describe().into(),
     };
-    format!("{} {words}", result.method.name())
+    format!("{} {words}", method(result.method))
+}
+
+fn method(method: Method) -> &'static str {
+    if method == Method::HotReload { "hot reload" } else { method.name() }
+}
+
+fn nothing_to_check(method: Method) -> &'static str {
+    match method {
+        Method::Build => "nothing to build",
+        Method::Test => "no tests to run",
+        Method::HotReload => "no linked app to hot reload",
+        Method::Analyze => "nothing to analyze",
+        Method::Integrity => "no other edits to parse",
+    }
 }
 
 pub fn checking(activity: &Activity) -> Option<String> {
-    let name = activity.checking.map(Method::name).or(activity.criterion.as_deref())?;
+    let name = activity.checking.map(method).or(activity.criterion.as_deref())?;
     Some(format!("checking: {name}"))
 }
 
@@ -126,7 +146,8 @@ pub fn work(statistics: &Statistics) -> String {
 }
 
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{number} {noun}{}", if number == 1 { "" } else { plural })
 }
 
 /// On one line, and of at most so many characters.

@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 
 use super::events::{Event, Sender};
 use super::host::{self, Exit};
-use super::{App, Launch, editor, git, input, session};
+use super::{App, Launch, editor, input, session};
 use crate::ui::{self, Screen};
 
 /// Background events are drawn at most this often, and no batch of events runs for longer.
@@ -59,15 +59,16 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
             Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
             None => events.recv().ok(),
         };
-        let started = Instant::now();
+        let (started, mut is_changed) = (Instant::now(), frame_due.is_some());
         for event in first.into_iter().chain(events.try_iter()) {
+            is_changed |= !matches!(event, Event::Errand(_));
             match event {
                 Event::Input(event) => {
                     quick_frames = QUICK_FRAMES;
                     app.input.push(event);
                     session::on_input(app);
                 }
-                Event::Update(update) => update(app),
+                Event::Update(run) | Event::Errand(run) => run(app),
             }
             input::deliver(app);
             if app.host.exit.is_some() || started.elapsed() > FRAME {
@@ -76,9 +77,13 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
         }
         for run in app.timers.take_due() {
             run(app);
+            is_changed = true;
         }
         if let Some(exit) = app.host.exit {
             return Ok(exit);
+        }
+        if !is_changed {
+            continue;
         }
         host::carry_out(app, &mut screen)?;
 
@@ -100,9 +105,6 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
         screen.show(app.panes.size, |canvas| ui::draw(app, canvas))?;
         (frame_due, last_frame) = (None, now);
         quick_frames = quick_frames.saturating_sub(1);
-        editor::after_frame(app);
-        git::after_frame(app);
-        super::language::after_frame(app);
-        super::debug::breakpoints::after_frame(app);
+        app.after_frame();
     }
 }

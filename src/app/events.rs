@@ -10,6 +10,8 @@ use super::App;
 pub enum Event {
     Input(crossterm::event::Event),
     Update(Box<dyn FnOnce(&mut App) + Send>),
+    /// Changes nothing on screen.
+    Errand(Box<dyn FnOnce(&mut App) + Send>),
 }
 
 #[derive(Clone)]
@@ -24,6 +26,11 @@ impl Sender {
     /// Has the event loop run `update` and redraw. False once the loop has ended.
     pub fn send(&self, update: impl FnOnce(&mut App) + Send + 'static) -> bool {
         self.0.send(Event::Update(Box::new(update))).is_ok()
+    }
+
+    /// Has the event loop run `errand`, which only sets other work going, and not redraw.
+    pub fn send_errand(&self, errand: impl FnOnce(&mut App) + Send + 'static) -> bool {
+        self.0.send(Event::Errand(Box::new(errand))).is_ok()
     }
 
     pub(super) fn send_input(&self, input: crossterm::event::Event) -> bool {

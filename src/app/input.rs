@@ -107,9 +107,17 @@ pub(super) fn deliver(app: &mut App) {
 
 fn is_held(app: &App) -> bool {
     let is_loading = app.panes.focused() == Pane::Editor && app.editor.is_loading();
-    let awaits_list =
-        matches!(&app.dialog, Some(dialog::Dialog::Picker(picker)) if picker.holds_keys);
-    app.input.holds > 0 || is_loading || awaits_list || app.host.exit.is_some()
+    app.input.holds > 0 || is_loading || awaits_list(app) || app.host.exit.is_some()
+}
+
+/// A name can be typed while its list is on the way. The key that chooses from the list waits.
+fn awaits_list(app: &App) -> bool {
+    let chooses = |key: KeyEvent| {
+        let action = app.keymap.action(contexts(app), keymap::normalised(key).into());
+        action.is_some_and(|action| !matches!(action.name, "dialog.cancel" | "dialog.paste"))
+    };
+    matches!(&app.dialog, Some(dialog::Dialog::Picker(picker)) if picker.is_settling())
+        && app.input.events.front().and_then(Event::as_key_event).is_some_and(chooses)
 }
 
 /// The keymap's contexts that apply now, the most particular first.

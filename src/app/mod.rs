@@ -142,16 +142,16 @@ impl App {
             sender,
         };
         app.focus(Pane::Tree);
-        let resumes = launch.files.is_empty();
+        let shown = launch.files.last().map(|(path, _)| path.clone());
         for (path, line) in launch.files {
             editor::open(&mut app, &path, line.map(|line| Place::line(line.saturating_sub(1))));
         }
         settings::load(&mut app);
-        if resumes {
+        if shown.is_none() {
             session::restore(&mut app);
         }
         editor::drafts::recover(&mut app);
-        tree::start(&mut app);
+        tree::start(&mut app, shown);
         app
     }
 
@@ -201,9 +201,6 @@ impl App {
         if let Some(Dialog::Task) = self.dialog {
             self.composer.prepare(self.panes.size);
         }
-        if let Some(Dialog::Listing(listing)) = &mut self.dialog {
-            listing.prepare(self.panes.size);
-        }
         for (pane, area) in self.panes.areas() {
             pane.prepare(self, area);
         }
@@ -211,11 +208,21 @@ impl App {
             dialog.prepare(self.panes.size);
         }
     }
+
+    /// Starts the work that must not delay a frame.
+    fn after_frame(&mut self) {
+        editor::after_frame(self);
+        git::after_frame(self);
+        tasks::after_frame(self);
+        language::after_frame(self);
+        debug::breakpoints::after_frame(self);
+    }
 }
 
 /// A path as people read it: composed, and with no character that could drive the terminal.
 pub fn shown(path: impl AsRef<Path>) -> String {
-    visible_line(&path.as_ref().to_string_lossy()).nfc().collect()
+    let text = visible_line(&path.as_ref().to_string_lossy()).into_owned();
+    if text.is_ascii() { text } else { text.nfc().collect() }
 }
 
 pub fn shown_name(path: &Path) -> String {

@@ -146,7 +146,7 @@ impl Wizard {
 
 fn create(app: &mut App, mut draft: Draft, target: PathBuf) {
     app.say("Making the project…");
-    let workspace = app.tasks.link.workspace.clone();
+    let workspace = app.place();
     app.sender.spawn(
         move || {
             let caller = workspace.caller().map_err(|error| format!("{error:#}"))?;

@@ -2,7 +2,7 @@
 
 use cocode_text::visible_line;
 use ratatui::layout::{Margin, Position, Rect};
-use ratatui::widgets::{Block, BorderType, Paragraph, Wrap};
+use ratatui::widgets::{Block, BorderType};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
@@ -114,14 +114,14 @@ fn draw_picker(app: &App, picker: &Picker, canvas: &mut Canvas) {
     let theme = &app.theme;
     let mut rows = draw_frame(app, picker.frame(app.panes.size), &picker.title, canvas).rows();
     let (Some(head), Some(rule)) = (rows.next(), rows.next()) else { return };
-    let more = if picker.source.is_some() { "…" } else { "" };
-    let count = format!(" {}/{}{more}", picker.matches.len(), picker.items.len());
-    let room = canvas.text_right(padded(head), &count, theme[Role::Muted]);
+    let tally = format!(" {}", picker.tally());
+    let room = canvas.text_right(padded(head), &tally, theme[Role::Muted]);
     let room = canvas.text(room, "> ", theme[Role::Accent]);
     draw_field(app, &picker.field, room, true, canvas);
     canvas.repeat(rule, "─", theme[Role::Border]);
-    for (row, (index, matched)) in rows.zip((picker.top..).zip(&picker.highlights)) {
-        draw_item(app, &picker.items[picker.matches[index]], padded(row), matched, canvas);
+    let entries = (picker.top..).zip(picker.rows().zip(&picker.highlights));
+    for (row, (index, (item, matched))) in rows.zip(entries) {
+        draw_item(app, item, padded(row), matched, canvas);
         if index == picker.selected {
             canvas.tint(row, theme[Role::Selected]);
         }
@@ -130,12 +130,10 @@ fn draw_picker(app: &App, picker: &Picker, canvas: &mut Canvas) {
 
 fn draw_choice(app: &App, choice: &Choice, canvas: &mut Canvas) {
     let inside = draw_frame(app, choice.frame(app.panes.size), "", canvas);
-    let question = Paragraph::new(visible_line(&choice.question)).wrap(Wrap { trim: true });
-    canvas.render(
-        question,
-        padded(Rect { height: inside.height.min(Choice::QUESTION_ROWS), ..inside }),
-    );
-    let rows = inside.rows().skip(Choice::QUESTION_ROWS.into());
+    let mut rows = inside.rows();
+    for (line, row) in choice.head(app.panes.size).iter().zip(&mut rows) {
+        canvas.text(padded(row), line, Default::default());
+    }
     for (row, (index, option)) in rows.zip(choice.options.iter().enumerate()) {
         let room = canvas.text(padded(row), &format!("{}  ", index + 1), app.theme[Role::Accent]);
         draw_item(app, option, room, &[], canvas);

@@ -5,11 +5,12 @@ use cocode_text::{Cursor, Text};
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
+use super::dialog::{draw_field, padded};
 use super::{Canvas, Role};
 use crate::app::dialog::Field;
 use crate::app::editor::{Content, vim};
 use crate::app::panes::{Hint, Pane};
-use crate::app::{App, debug, input};
+use crate::app::{App, Message, debug, input, wrap};
 
 /// Shown in every pane, before the pane's own.
 const ALWAYS: &[Hint] = &[("app.palette", "commands")];
@@ -20,7 +21,10 @@ pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     if let Some((line, caret)) = vim::prompt(app) {
         let mut field = Field::new(line);
         (field.cursor, canvas.takes_cursor) = (Cursor::at(caret), true);
-        return super::dialog::draw_field(app, &field, area, true, canvas);
+        return draw_field(app, &field, area, true, canvas);
+    }
+    if app.message.as_ref().is_some_and(|message| draw_long(app, message, area, canvas)) {
+        return;
     }
     let mut room = area;
     for (text, role) in facts(app) {
@@ -45,13 +49,31 @@ pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     }
 }
 
+/// A message often ends with the way out, so one that needs more rows takes them from the panes.
+/// Returns whether it did.
+fn draw_long(app: &App, message: &Message, line: Rect, canvas: &mut Canvas) -> bool {
+    let mode = vim::status(app).map_or(0, |mode| mode.width() + 2);
+    if mode + message.text.width() + 2 <= usize::from(line.width) && !message.text.contains('\n') {
+        return false;
+    }
+    let lines = wrap::lines(&message.text, line.width.saturating_sub(2));
+    let height = lines.len().min(usize::from(line.bottom() / 3).max(1)) as u16;
+    let area = Rect { y: line.bottom() - height, height, ..line };
+    canvas.fill(area, app.theme[Role::Status]);
+    for (text, row) in lines.iter().zip(area.rows()) {
+        canvas.text(padded(row), text, app.theme[role_of(message)]);
+    }
+    true
+}
+
+fn role_of(message: &Message) -> Role {
+    if message.is_error { Role::Error } else { Role::Status }
+}
+
 fn facts(app: &App) -> Vec<(String, Role)> {
     let mut facts = Vec::from_iter(vim::status(app).map(|mode| (mode, Role::Accent)));
     if let Some(message) = &app.message {
-        facts.push((
-            message.text.clone(),
-            if message.is_error { Role::Error } else { Role::Status },
-        ));
+        facts.push((message.text.clone(), role_of(message)));
         return facts;
     }
     facts.extend(

@@ -1,22 +1,28 @@
 //! Completes `@file` in a prompt.
 
-use std::path::Path;
+use std::time::Duration;
 
 use cocode_text::Cursor;
+use ignore::DirEntry;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
 
 use super::draft::Draft;
 use crate::app::App;
 use crate::app::dialog::stepped;
+use crate::app::search::files::LIMITS;
+use crate::app::search::walk::{self, Batch, Limits, Walk};
 use crate::app::tasks::link;
 
 const OFFERED: usize = 6;
+/// Each batch has all the files matched again.
+const PACE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Mention {
     /// Nothing until the first `@`.
-    files: Option<Vec<String>>,
+    walk: Option<Walk>,
+    files: Vec<String>,
     query: Option<String>,
     pub matches: Vec<String>,
     pub selected: usize,
@@ -43,33 +49,32 @@ impl Mention {
     }
 }
 
-fn files(root: &Path) -> Vec<String> {
-    let files = ignore::Walk::new(root)
-        .flatten()
-        .filter(|it| it.file_type().is_some_and(|kind| kind.is_file()));
-    files.filter_map(|file| Some(link::inside(root, file.path())?.as_str().to_owned())).collect()
+fn list_files(app: &App) -> Walk {
+    let root = app.workspace.clone();
+    let visit = move |entry: &DirEntry, found: &mut Vec<String>| {
+        let path = link::inside(&root, entry.path()).filter(|_| walk::is_file(entry));
+        found.extend(path.map(|path| path.as_str().to_owned()));
+    };
+    walk::start(app, Limits { pace: PACE, ..LIMITS }, visit, |app, mut batch: Batch<String>| {
+        batch.found.sort_unstable();
+        app.composer.mention.files.extend(batch.found);
+        app.composer.mention.query = None;
+        update(app);
+    })
 }
 
 /// Call after each change to the draft or its caret.
 pub fn update(app: &mut App) {
-    let (mention, query) =
-        (&mut app.composer.mention, typed(&app.composer.draft).map(str::to_owned));
-    if query.is_some() && mention.files.is_none() {
-        mention.files = Some(Vec::new());
-        let root = app.workspace.clone();
-        app.sender.spawn(
-            move || files(&root),
-            |app, files| {
-                app.composer.mention = Mention { files: Some(files), ..Mention::default() };
-                update(app);
-            },
-        );
+    let query = typed(&app.composer.draft).map(str::to_owned);
+    if query.is_some() && app.composer.mention.walk.is_none() {
+        app.composer.mention.walk = Some(list_files(app));
     }
+    let mention = &mut app.composer.mention;
     if query != mention.query {
         let mut matcher = Matcher::new(Config::DEFAULT.match_paths());
-        let matches = query.iter().zip(&mention.files).flat_map(|(query, files)| {
+        let matches = query.iter().flat_map(|query| {
             Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy)
-                .match_list(files, &mut matcher)
+                .match_list(&mention.files, &mut matcher)
         });
         mention.matches = matches.take(OFFERED).map(|(path, _)| path.clone()).collect();
         (mention.query, mention.selected) = (query, 0);

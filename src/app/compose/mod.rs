@@ -14,7 +14,7 @@ use self::attachment::Attachment;
 use self::draft::Draft;
 use self::mention::Mention;
 use super::actions::Action;
-use super::dialog::{self, Dialog};
+use super::dialog::{self, Dialog, Field};
 use super::input::Input;
 use super::review::comments;
 use super::{App, wrap};
@@ -130,6 +130,18 @@ impl Composer {
         all.into_iter().filter_map(|(applies, option)| applies.then_some(option)).collect()
     }
 
+    /// Gives back a draft that could not be sent, above whatever has been typed since.
+    fn put_back(&mut self, revised: Option<TaskId>, mut draft: Draft) {
+        let since = match revised == self.revised {
+            true => &mut self.draft,
+            false => self.other_drafts.entry(revised).or_default(),
+        };
+        if !since.field.text().is_empty() {
+            draft.field = Field::new([draft.field.text(), since.field.text()].join("\n"));
+        }
+        *since = draft;
+    }
+
     pub(super) fn prepare(&mut self, screen: Size) {
         let width = dialog::frame(screen, 0).width.saturating_sub(5);
         self.draft.prepare(width, MOST_ROWS);
@@ -149,7 +161,7 @@ fn open(app: &mut App, revised: Option<TaskId>, attachments: Vec<Attachment>) {
 }
 
 fn new_task(app: &mut App) {
-    let workspace = app.tasks.link.workspace.clone();
+    let workspace = app.place();
     app.wait_for(
         move || setup(&workspace),
         |app, setup| match setup {
@@ -180,7 +192,7 @@ fn setup(workspace: &Workspace) -> anyhow::Result<Setup> {
 
 fn choose_contract(app: &mut App) {
     if app.composer.revised.is_none() {
-        let field = dialog::Field::selected(app.composer.contract.clone());
+        let field = Field::selected(app.composer.contract.clone());
         dialog::prompt(app, "The contract's file, or nothing for none", field, |app, path| {
             (app.composer.contract, app.dialog) = (path.trim().to_owned(), Some(Dialog::Task));
         });

@@ -1,11 +1,12 @@
-//! Hands the prompt to the engine. The draft is kept until the engine has taken it.
+//! Hands the prompt to the engine. If the engine refuses it, the draft comes back.
+
+use std::mem::take;
 
 use cocode_core::contract::Contract;
 use cocode_core::engine::Command;
 use cocode_core::settings::AgentKind;
 use cocode_core::task::{Backend, TaskId, TaskSpec};
 
-use super::draft::Draft;
 use crate::app::dialog::{self, Dialog, Item};
 use crate::app::panes::Pane;
 use crate::app::tasks::{self, link, orders};
@@ -62,6 +63,7 @@ fn ask_consent(app: &mut App, spec: TaskSpec) {
 fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
     let vm_service = app.run.vm_service().filter(|_| app.composer.links_app == Some(true));
     let (is_linked, vm_service) = (vm_service.is_some(), vm_service.map(str::to_owned));
+    let (draft, contract) = (take(&mut app.composer.draft), take(&mut app.composer.contract));
     link::report_unsaved(app);
     // Not once the engine has answered: by then the user may be typing elsewhere.
     app.focus(Pane::Tasks);
@@ -76,32 +78,39 @@ fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
         },
         move |app, started| match started {
             Ok(id) => {
-                app.composer.draft = Draft::default();
-                app.composer.contract.clear();
                 if is_linked {
                     crate::app::run::linking::link(app, id);
                 }
                 link::look_for_engine(app);
                 tasks::select(app, id);
             }
-            Err(failure) => app.complain(failure.to_string()),
+            Err(failure) => {
+                app.composer.put_back(None, draft);
+                if app.composer.contract.is_empty() {
+                    app.composer.contract = contract;
+                }
+                app.complain(failure.to_string());
+            }
         },
     );
 }
 
 fn revise(app: &mut App, id: TaskId, message: String) {
-    let has_comments = app.composer.attached().is_some();
+    let draft = take(&mut app.composer.draft);
+    let sent = app.composer.attached().map_or(0, |_| app.review.comments_on(id).len());
+    let comments: Vec<_> = app.review.comments.entry(id).or_default().drain(..sent).collect();
+    review::lay_out(app);
     orders::resume(
         app,
         id,
         |caller| Command::Revise { caller, message },
-        move |app| {
-            app.composer.draft = Draft::default();
-            if has_comments {
-                app.review.comments.remove(&id);
-                review::lay_out(app);
+        move |app, is_taken| {
+            if is_taken {
+                return review::show_changes(app);
             }
-            review::show_changes(app);
+            app.composer.put_back(Some(id), draft);
+            app.review.comments.entry(id).or_default().extend(comments);
+            review::lay_out(app);
         },
     );
 }

@@ -13,7 +13,7 @@ use super::host::clipboard;
 use super::input::{self, Input};
 use super::panes::Hint;
 use super::search::{self, Search};
-use super::{App, reports};
+use super::{App, reports, wrap};
 
 pub const ACTIONS: &[Action] = &[
     Action::key("dialog.accept", "Accept the dialog", accept),
@@ -73,6 +73,7 @@ impl Dialog {
     pub(super) fn prepare(&mut self, screen: Size) {
         match self {
             Self::Picker(picker) => picker.prepare(),
+            Self::Listing(listing) => listing.prepare(screen),
             Self::Search(search) => search.prepare(screen),
             _ => {}
         }
@@ -143,7 +144,12 @@ pub fn scrolled_to(top: usize, selected: usize, height: usize) -> usize {
 /// Where a dialog with `rows` rows inside its border goes.
 pub fn frame(screen: Size, rows: usize) -> Rect {
     let width = screen.width.saturating_sub(4).min(84);
-    let area = Rect::new((screen.width - width) / 2, screen.height / 10, width, rows as u16 + 2);
+    let area = Rect::new(
+        (screen.width - width) / 2,
+        screen.height / 10,
+        width,
+        (rows as u16).saturating_add(2),
+    );
     area.intersection(Rect::new(0, 0, screen.width, screen.height.saturating_sub(1)))
 }
 
@@ -193,11 +199,17 @@ fn open_choice(app: &mut App, question: String, selected: usize, mut options: Ve
 }
 
 impl Choice {
-    /// The rows above the options.
-    pub const QUESTION_ROWS: u16 = 3;
+    /// The rows above the options: as much of the question as leaves room for them, and a gap.
+    pub fn head(&self, screen: Size) -> Vec<String> {
+        let most = inside(frame(screen, screen.height.into()));
+        let mut lines = wrap::lines(&self.question, most.width.saturating_sub(2));
+        lines.push(String::new());
+        lines.truncate(usize::from(most.height).saturating_sub(self.options.len()));
+        lines
+    }
 
     pub fn frame(&self, screen: Size) -> Rect {
-        frame(screen, usize::from(Self::QUESTION_ROWS) + self.options.len())
+        frame(screen, self.head(screen).len() + self.options.len())
     }
 
     /// Returns whether an option was chosen.
@@ -206,7 +218,9 @@ impl Choice {
             Input::Key(key) => input::typed(key)
                 .and_then(|c| c.to_digit(10)?.checked_sub(1))
                 .map(|index| index as usize),
-            Input::Mouse(mouse) => clicked_row(mouse, self.frame(screen), Self::QUESTION_ROWS),
+            Input::Mouse(mouse) => {
+                clicked_row(mouse, self.frame(screen), self.head(screen).len() as u16)
+            }
             Input::Paste(_) => None,
         };
         index

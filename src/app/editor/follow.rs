@@ -5,9 +5,9 @@ use std::path::Path;
 use cocode_text::file::{self, LoadError, Loaded, Stamp};
 use cocode_text::{Transaction, diff};
 
-use super::{Content, Document, DocumentId, change_document, saving};
+use super::{Content, Document, DocumentId, change_document, moves, saving};
 use crate::app::dialog::{self, Item};
-use crate::app::{App, shown_name, watch};
+use crate::app::{App, shown_name};
 
 enum Found {
     Same,
@@ -65,8 +65,13 @@ pub(super) fn check(app: &mut App, id: DocumentId) {
         else {
             return;
         };
+        let was_there = !document.is_deleted;
         document.is_deleted = matches!(found, Found::Deleted);
         match found {
+            Found::Deleted if was_there => {
+                document.has_clash = false;
+                moves::look_soon(app);
+            }
             Found::Same | Found::Deleted => document.has_clash = false,
             Found::Changed(..) if document.buffer.revision() != revision => check(app, id),
             Found::Changed(now, Some(edits)) => adopt(app, id, now, edits, true),
@@ -174,14 +179,4 @@ pub(super) fn resolve_clash(app: &mut App, id: DocumentId) {
         }));
         dialog::ask_warily(app, question, options);
     });
-}
-
-/// Has the open files at or under `from` follow it to `to`.
-pub fn follow_move(app: &mut App, from: &Path, to: &Path) {
-    for document in app.editor.documents.values_mut() {
-        if let Ok(rest) = document.path.strip_prefix(from) {
-            document.set_path(to.iter().chain(rest).collect());
-        }
-    }
-    watch::update(app);
 }

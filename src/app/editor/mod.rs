@@ -8,6 +8,7 @@ mod edit_actions;
 pub mod find;
 mod follow;
 mod mouse;
+mod moves;
 mod opening;
 mod saving;
 mod stored;
@@ -17,6 +18,7 @@ pub mod vim;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::mpsc;
 
 use cocode_text::{Bias, Change, Editing, Grouping, Pattern, Selection};
 use ratatui::layout::{Constraint, Direction, Layout, Rect};
@@ -24,7 +26,8 @@ use ratatui::layout::{Constraint, Direction, Layout, Rect};
 pub use self::cursor_actions::CURSOR_ACTIONS;
 pub use self::document::{Content, Document, DocumentId};
 pub use self::edit_actions::EDIT_ACTIONS;
-pub use self::follow::{follow_disk, follow_move};
+pub use self::follow::follow_disk;
+pub use self::moves::{follow_move, follow_tasks};
 pub use self::opening::{open, open_behind};
 pub use self::saving::{FILE_ACTIONS, save, save_all_then, when_nothing_is_unsaved, when_saved};
 pub use self::stored::Splits;
@@ -33,6 +36,7 @@ pub use self::view::{Place, Reveal, View};
 use super::App;
 use super::events::{Sender, Worker};
 use super::input::{self, Input};
+use super::search::walk::Walk;
 
 pub struct Editor {
     documents: BTreeMap<DocumentId, Document>,
@@ -49,6 +53,10 @@ pub struct Editor {
     last_query: find::Query,
     drags_scroll_bar: bool,
     is_typing: bool,
+    /// Dropping it lets the file whose start is on show be read to its end.
+    paused_read: Option<mpsc::Sender<()>>,
+    /// The search for files that have gone from their places.
+    search_for_moved: Option<Walk>,
     syntax: Worker,
     drafts: drafts::Drafts,
 }
@@ -67,6 +75,8 @@ impl Editor {
             last_query: find::Query::default(),
             drags_scroll_bar: false,
             is_typing: false,
+            paused_read: None,
+            search_for_moved: None,
             syntax: Worker::new(sender),
             drafts: drafts::Drafts::new(sender),
         }
@@ -204,6 +214,7 @@ pub(super) fn on_input(app: &mut App, input: Input) {
 }
 
 pub(super) fn after_frame(app: &mut App) {
+    app.editor.paused_read = None;
     colours::after_frame(app);
     drafts::after_frame(app);
 }

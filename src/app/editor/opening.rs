@@ -1,6 +1,8 @@
 //! Opening a file. Its first screen shows while the rest is still being read.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use cocode_text::file::{self, Encoding, LoadError, Loaded};
 use cocode_text::{Buffer, Conventions, Rope, Selection};
@@ -9,6 +11,9 @@ use super::colours::Colours;
 use super::{Content, Document, DocumentId, Place};
 use crate::app::panes::Pane;
 use crate::app::{App, watch};
+
+/// Reading on would take a core from the first screen, so it waits for that, at most so long.
+const FIRST_SCREEN: Duration = Duration::from_millis(10);
 
 /// Shows `path` in the current split and focuses it. A file that does not exist opens empty.
 pub fn open(app: &mut App, path: &Path, place: Option<Place>) {
@@ -73,7 +78,9 @@ pub(super) fn load(app: &mut App, id: DocumentId, encoding: Encoding) {
     let read = move || {
         let loaded = file::load(&path, encoding, |head| {
             let size = path.metadata().map_or(0, |file| file.len() as usize);
-            sender.send(move |app| show_head(app, id, head, size));
+            let (pause, drawn) = mpsc::channel();
+            sender.send(move |app| show_head(app, id, head, size, pause));
+            let _ = drawn.recv_timeout(FIRST_SCREEN);
         });
         let read = loaded.map(|loaded| (Conventions::read(&path, &loaded.text), loaded));
         (dunce::canonicalize(&path).unwrap_or(path), read)
@@ -84,7 +91,7 @@ pub(super) fn load(app: &mut App, id: DocumentId, encoding: Encoding) {
     });
 }
 
-fn show_head(app: &mut App, id: DocumentId, head: Rope, size: usize) {
+fn show_head(app: &mut App, id: DocumentId, head: Rope, size: usize, pause: mpsc::Sender<()>) {
     let starts_elsewhere = app
         .editor
         .views_mut()
@@ -92,6 +99,8 @@ fn show_head(app: &mut App, id: DocumentId, head: Rope, size: usize) {
     if let Some(document) = app.editor.documents.get_mut(&id).filter(|_| !starts_elsewhere) {
         document.expected_lines = (head.len_lines() - 1) * size.div_ceil(head.len_bytes().max(1));
         document.buffer = Buffer::new(head);
+        let is_shown = app.editor.shown_documents().any(|document| document.id == id);
+        app.editor.paused_read = is_shown.then_some(pause);
     }
 }
 

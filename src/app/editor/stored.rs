@@ -35,7 +35,7 @@ impl Splits {
                 if document.content == Content::Text { view.selection.primary().head } else { 0 };
             let (line, character) = document.text().position_of(head);
             let caret = view.destination.unwrap_or(Place { line, character });
-            let is_lasting = !tree::HIDDEN.iter().any(|hidden| path.starts_with(hidden));
+            let is_lasting = tree::is_listed(app, &document.path);
             let (path, encoding) = (path.to_str()?.to_owned(), document.encoding.name().to_owned());
             is_lasting.then_some(Tab { path, encoding, caret, is_shown })
         };

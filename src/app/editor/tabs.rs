@@ -175,12 +175,20 @@ fn split(app: &mut App, is_stacked: bool) {
 pub(super) fn close(app: &mut App) {
     let Some(id) = app.editor.view().map(|view| view.document) else { return };
     let is_last_view = app.editor.views_mut().filter(|view| view.document == id).count() == 1;
-    saving::when_settled(app, if is_last_view { vec![id] } else { Vec::new() }, close_unasked);
+    // Another tab may come forward meanwhile, as when the debugger stops.
+    let split = app.editor.active;
+    let close = move |app: &mut App| close_view(app, split, id);
+    saving::when_settled(app, if is_last_view { vec![id] } else { Vec::new() }, close);
 }
 
 pub(super) fn close_unasked(app: &mut App) {
-    let (split, id) = (app.editor.active, app.editor.view().map(|view| view.document));
-    app.editor.close_views(|index, view| index == split && Some(view.document) == id);
+    if let Some(id) = app.editor.view().map(|view| view.document) {
+        close_view(app, app.editor.active, id);
+    }
+}
+
+fn close_view(app: &mut App, split: usize, id: DocumentId) {
+    app.editor.close_views(|index, view| index == split && view.document == id);
     watch::update(app);
 }
 

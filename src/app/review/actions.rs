@@ -167,29 +167,31 @@ fn open_snapshot(app: &mut App) {
         return;
     };
     let Some(snapshot) = detail.view.task.snapshots.get(index) else { return };
-    let number = snapshot.sequence_no;
+    let (id, number) = (detail.view.task.id, snapshot.sequence_no);
     let mut options =
         vec![Item::new("Show this edit", "", move |app| set_scope(app, Scope::Snapshot(index)))];
     options.extend((!snapshot.undone).then(|| {
         Item::new("Roll back to here", "keeps it, undoes the later ones", move |app| {
-            orders::undo(app, Undo::Rollback(Target::Snapshot(number)), Strategy::Refuse);
+            orders::undo(app, id, Undo::Rollback(Target::Snapshot(number)), Strategy::Refuse);
         })
     }));
     dialog::ask(app, format!("Snapshot {number}: {}", snapshot.change.path), options);
 }
 
 fn reject(app: &mut App) {
-    let Some((file, row)) = app.review.sheet.current() else { return };
+    let (Some(id), Some((file, row))) = (app.tasks.selected, app.review.sheet.current()) else {
+        return;
+    };
     let (path, seen) = (file.path.clone(), Some(file.fingerprint));
-    let target = match (row.kind, row.hunk, app.tasks.selected) {
-        (Kind::Comment(index), _, Some(id)) => {
+    let target = match (row.kind, row.hunk) {
+        (Kind::Comment(index), _) => {
             app.review.comments.entry(id).or_default().remove(index);
             return lay_out(app);
         }
-        (_, Some(index), _) => Target::Hunk { path, number: index + 1, seen },
-        (_, None, _) => Target::File(path),
+        (_, Some(index)) => Target::Hunk { path, number: index + 1, seen },
+        (_, None) => Target::File(path),
     };
-    orders::undo(app, Undo::Rollback(target), Strategy::Refuse);
+    orders::undo(app, id, Undo::Rollback(target), Strategy::Refuse);
 }
 
 fn decide(app: &mut App) {
@@ -210,8 +212,10 @@ fn decide(app: &mut App) {
 }
 
 fn resolve(app: &mut App, strategy: Strategy) {
-    if let Scope::Conflict(_, Some(undo)) = app.review.scope.clone() {
-        orders::undo(app, undo, strategy);
+    if let (Some(id), Scope::Conflict(_, Some(undo))) =
+        (app.tasks.selected, app.review.scope.clone())
+    {
+        orders::undo(app, id, undo, strategy);
     }
 }
 

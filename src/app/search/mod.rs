@@ -1,6 +1,6 @@
 //! Searching the whole workspace, for a file's name or for text.
 
-mod files;
+pub mod files;
 mod hits;
 mod replace;
 pub mod walk;
@@ -18,9 +18,10 @@ use super::editor::find::{self, Query};
 use super::input::Input;
 use super::panes::Hint;
 use super::{App, editor};
+use crate::phrases;
 
 const MOST_LINES: usize = 50_000;
-const LIMITS: Limits = Limits { patience: Duration::from_millis(100), most: MOST_LINES };
+const LIMITS: Limits = Limits { pace: Duration::from_millis(100), most: MOST_LINES };
 
 pub const ACTIONS: &[Action] = &[
     Action::new("file.open", "Open a file by name", files::open),
@@ -89,16 +90,12 @@ impl Search {
 
     fn summary(&self) -> String {
         let matches = self.hits.iter().map(|hit| hit.matches).sum();
-        format!(
-            "{} in {}",
-            counted(matches, "match", "matches"),
-            counted(self.files().count(), "file", "files")
-        )
+        tally(matches, self.files().count())
     }
 }
 
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
+fn tally(matches: usize, files: usize) -> String {
+    format!("{} in {}", phrases::count(matches, "match"), phrases::count(files, "file"))
 }
 
 fn current(app: &mut App) -> Option<&mut Search> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cocode_text::{Pattern, Transaction};
 
-use super::{MOST_LINES, counted, current};
+use super::{MOST_LINES, current, tally};
 use crate::app::App;
 use crate::app::dialog::{self, Item};
 use crate::app::editor::{self, Content, DocumentId};
@@ -75,11 +75,7 @@ fn replace(app: &mut App, Replacement { pattern, with, paths }: Replacement, sav
                     editor::save(app, id);
                 }
             }
-            let done = format!(
-                "Replaced {} in {}",
-                counted(matches, "match", "matches"),
-                counted(files, "file", "files")
-            );
+            let done = format!("Replaced {}", tally(matches, files));
             app.wait_for(
                 || (),
                 move |app, ()| {

@@ -11,8 +11,6 @@ use parking_lot::Mutex;
 
 use crate::app::{App, tree};
 
-const BETWEEN_BATCHES: Duration = Duration::from_millis(200);
-
 /// A walk under way. Dropping it stops the walk and its reports.
 pub struct Walk {
     _is_wanted: Arc<()>,
@@ -25,8 +23,8 @@ pub struct Batch<T> {
 }
 
 pub struct Limits {
-    /// How long the first batch waits for the walk to end.
-    pub patience: Duration,
+    /// How long each batch waits for the walk to end.
+    pub pace: Duration,
     /// The walk ends once it has found so many.
     pub most: usize,
 }
@@ -54,8 +52,7 @@ pub fn start<T: Send + 'static>(
     });
     thread::spawn(move || {
         for round in 0.. {
-            let wait = if round == 0 { limits.patience } else { BETWEEN_BATCHES };
-            let is_last = end.recv_timeout(wait) != Err(RecvTimeoutError::Timeout);
+            let is_last = end.recv_timeout(limits.pace) != Err(RecvTimeoutError::Timeout);
             let batch = Batch {
                 found: std::mem::take(&mut found.lock().unsent),
                 is_first: round == 0,
@@ -73,6 +70,13 @@ pub fn start<T: Send + 'static>(
         }
     });
     Walk { _is_wanted: walk }
+}
+
+/// A link to a file counts as one.
+pub fn is_file(entry: &DirEntry) -> bool {
+    entry
+        .file_type()
+        .is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
 }
 
 struct Found<T> {

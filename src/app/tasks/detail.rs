@@ -4,6 +4,7 @@ use cocode_core::engine::{Cursor, Progress, TaskView};
 use cocode_core::task::{LogLine, TaskId};
 
 use super::link;
+use crate::app::panes::Pane;
 use crate::app::{App, review};
 
 /// How much of a command's output is kept to show.
@@ -18,46 +19,78 @@ pub struct Detail {
     pub(super) cursor: Option<Cursor>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Fetch {
+/// How much of the selected task is out of date.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Lag {
     #[default]
-    Idle,
-    UnderWay,
-    /// What is under way is out of date already.
-    Again,
+    None,
+    /// Only what it says and prints, which the journal does not hold yet.
+    Stream,
+    Whole,
+}
+
+#[derive(Default)]
+pub(super) struct Fetch {
+    lag: Lag,
+    is_under_way: bool,
 }
 
 pub(super) fn refresh(app: &mut App) {
-    let Some(id) = app.tasks.selected else { return };
-    if app.tasks.fetch != Fetch::Idle {
-        app.tasks.fetch = Fetch::Again;
-        return;
+    app.tasks.fetch.lag = Lag::Whole;
+    catch_up(app);
+}
+
+/// These tasks have said or printed more, and nothing else has happened to them.
+pub(super) fn on_stream(app: &mut App, ids: &[TaskId]) {
+    if app.tasks.selected.is_some_and(|id| ids.contains(&id)) {
+        app.tasks.fetch.lag = app.tasks.fetch.lag.max(Lag::Stream);
+        catch_up(app);
     }
-    app.tasks.fetch = Fetch::UnderWay;
+}
+
+/// A stream waits until its pane is on screen.
+pub(super) fn catch_up(app: &mut App) {
+    let is_wanted = match app.tasks.fetch.lag {
+        Lag::None => false,
+        Lag::Stream => !app.panes.area(Pane::Tasks).is_empty(),
+        Lag::Whole => true,
+    };
+    let Some(id) = app.tasks.selected.filter(|_| is_wanted && !app.tasks.fetch.is_under_way) else {
+        return;
+    };
     let seen = app.tasks.detail().and_then(|detail| detail.cursor);
-    let (is_continued, seen) = (seen.is_some(), seen.unwrap_or_default().at_once());
+    let needs_view = app.tasks.fetch.lag == Lag::Whole || seen.is_none();
+    app.tasks.fetch = Fetch { lag: Lag::None, is_under_way: true };
     link::request(
         app,
-        move |client, _| Ok((client.follow(id, seen)?, client.show(id, true)?)),
+        move |client, _| {
+            let progress = client.follow(id, seen.unwrap_or_default().at_once())?;
+            Ok((progress, needs_view.then(|| client.show(id, true)).transpose()?))
+        },
         move |app, fetched| {
-            let again = std::mem::take(&mut app.tasks.fetch) == Fetch::Again;
+            app.tasks.fetch.is_under_way = false;
             match fetched {
-                Ok((progress, view)) => adopt(app, id, progress, view, is_continued),
+                Ok((progress, view)) => adopt(app, progress, view, seen.is_some()),
                 Err(failure) => app.complain(failure.to_string()),
             }
-            if again {
-                refresh(app);
-            }
+            catch_up(app);
         },
     );
 }
 
-fn adopt(app: &mut App, id: TaskId, progress: Progress, view: TaskView, is_continued: bool) {
-    let earlier = app.tasks.detail.take().filter(|it| is_continued && it.view.task.id == id);
-    let (mut log, mut output) = earlier.map(|it| (it.log, it.output)).unwrap_or_default();
+/// What `is_continued` is of the task that [`super::Tasks`] holds, since requests take turns.
+fn adopt(app: &mut App, progress: Progress, view: Option<TaskView>, is_continued: bool) {
+    let earlier = app.tasks.detail.take().filter(|_| is_continued);
+    let (old, mut log, mut output) =
+        earlier.map(|it| (Some(it.view), it.log, it.output)).unwrap_or_default();
+    let is_journalled = view.is_some();
+    let streamed = old.map(|old| TaskView { activity: progress.activity, ..old });
+    let Some(view) = view.or(streamed) else { return };
     log.extend(progress.log);
     output += &progress.output;
     output.drain(..output.floor_char_boundary(output.len().saturating_sub(OUTPUT_BYTES)));
     app.tasks.detail = Some(Detail { view, log, output, cursor: Some(progress.cursor) });
-    review::refresh(app);
+    if is_journalled {
+        review::refresh(app);
+    }
 }

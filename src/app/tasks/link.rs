@@ -1,5 +1,6 @@
 //! The window's connections to the engine. All waiting happens on other threads.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -7,19 +8,22 @@ use std::time::Duration;
 
 use cocode_core::engine::{Client, Failure, VERSION};
 use cocode_core::path::{STATE_DIR, WsPath};
+use cocode_core::report::Summary;
 use parking_lot::Mutex;
 
 use crate::app::App;
 use crate::app::events::{Sender, Worker};
 use crate::workspace::Workspace;
 
-/// A streaming task is heard from at most this often.
+/// A task at work is heard from at most this often.
 const PACE: Duration = Duration::from_millis(30);
+/// Nobody reads its output faster than this.
+const STREAM_PACE: Duration = Duration::from_millis(100);
 /// A save waits no longer than this for an engine that is stuck.
 const SAVE_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Link {
-    pub workspace: Workspace,
+    pub(super) workspace: Workspace,
     worker: Worker,
     /// Only `worker` locks it.
     connection: Arc<Mutex<Connection>>,
@@ -114,20 +118,27 @@ fn running(root: &Path) -> Option<Client> {
 /// Returns whether a task was live when the engine went.
 fn follow(mut client: Client, sender: &Sender) -> (bool, Failure) {
     sender.send(join_engine);
-    let (mut revision, mut live) = (0, std::collections::BTreeSet::new());
+    let (mut revision, mut live) = (0, BTreeMap::new());
     loop {
         let changes = match client.changes(revision) {
             Ok(changes) => changes,
             Err(failure) => return (!live.is_empty(), failure),
         };
+        let is_whole = std::mem::replace(&mut revision, changes.revision) == 0;
+        let is_known = |task: &Summary| live.get(&task.id) == Some(task);
+        if !is_whole && changes.pruned.is_empty() && changes.tasks.iter().all(is_known) {
+            let ids: Vec<_> = changes.tasks.iter().map(|task| task.id).collect();
+            sender.send_errand(move |app| super::detail::on_stream(app, &ids));
+            thread::sleep(STREAM_PACE);
+            continue;
+        }
         for task in &changes.tasks {
             if task.status.is_live() {
-                live.insert(task.id)
+                live.insert(task.id, task.clone())
             } else {
                 live.remove(&task.id)
             };
         }
-        let is_whole = std::mem::replace(&mut revision, changes.revision) == 0;
         sender.send(move |app| super::on_changes(app, changes, is_whole));
         thread::sleep(PACE);
     }

@@ -198,7 +198,12 @@ fn on_changes(app: &mut App, changes: Changes, is_whole: bool) {
         app.complain(why.clone());
     }
     super::reports::on_changes(app);
+    super::editor::follow_tasks(app);
     tick(app);
+}
+
+pub(super) fn after_frame(app: &mut App) {
+    detail::catch_up(app);
 }
 
 fn tick(app: &mut App) {

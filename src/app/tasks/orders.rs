@@ -30,7 +30,7 @@ pub const ORDERS: &[Action] = &[
     }),
     Action::new("task.roll_back", "Roll back the whole task", |app| with_task(app, roll_back)),
     Action::new("task.redo", "Redo: take back the task's last rollback or rejected hunk", |app| {
-        undo(app, Undo::Redo, Strategy::Refuse);
+        with_task(app, |app, task| undo(app, task.id, Undo::Redo, Strategy::Refuse));
     }),
     Action::new("task.commit", "Commit the task's files to git", |app| with_task(app, commit)),
     Action::new("task.answer_yes", "Allow what the task's agent asks for", |app| {
@@ -78,21 +78,28 @@ pub fn caller(workspace: &Workspace) -> Result<Caller, Failure> {
 }
 
 /// Sends an order that sets the task to work again, and so needs today's settings.
+/// `then` learns whether the engine took it; a refusal is shown here.
 pub fn resume(
     app: &mut App,
     id: TaskId,
     command: impl FnOnce(Caller) -> Command + Send + 'static,
-    then: impl FnOnce(&mut App) + Send + 'static,
+    then: impl FnOnce(&mut App, bool) + Send + 'static,
 ) {
     link::request(
         app,
         move |client, workspace| client.command(id, command(caller(workspace)?)),
-        move |app, outcome| match outcome {
-            Ok(()) => then(app),
-            Err(Failure::Conflict(conflicts)) => review::show_conflicts(app, id, conflicts, None),
-            Err(failure) => app.complain(failure.to_string()),
+        move |app, outcome| {
+            then(app, outcome.is_ok());
+            outcome.unwrap_or_else(|failure| show_refusal(app, id, failure, None));
         },
     );
+}
+
+fn show_refusal(app: &mut App, id: TaskId, failure: Failure, undo: Option<Undo>) {
+    match failure {
+        Failure::Conflict(conflicts) => review::show_conflicts(app, id, conflicts, undo),
+        failure => app.complain(failure.to_string()),
+    }
 }
 
 /// Asks the engine first, since a change from outside cocode reaches no window.
@@ -116,12 +123,16 @@ fn approve(app: &mut App, task: Task) {
 
 fn verify(app: &mut App, id: TaskId) {
     let vm_service = crate::app::run::linking::address_for(app, id);
-    resume(app, id, |caller| Command::Verify { caller, vm_service }, |_| {});
+    resume(app, id, |caller| Command::Verify { caller, vm_service }, |_, _| {});
 }
 
 fn approve_as_it_is(app: &mut App, task: Task) {
     let approve = move |caller| Command::Approve { caller, since: Some(task.since) };
-    resume(app, task.id, approve, move |app| app.say(format!("Approved task {}", task.id)));
+    resume(app, task.id, approve, move |app, is_taken| {
+        if is_taken {
+            app.say(format!("Approved task {}", task.id));
+        }
+    });
 }
 
 fn roll_back(app: &mut App, task: Task) {
@@ -131,12 +142,12 @@ fn roll_back(app: &mut App, task: Task) {
     }
     let files = phrases::count(files, "file");
     let question = format!("Undo the edits of task {} in {files}? Redo brings them back.", task.id);
-    let whole = |app: &mut App| undo(app, Undo::Rollback(Target::Start), Strategy::Refuse);
+    let whole =
+        move |app: &mut App| undo(app, task.id, Undo::Rollback(Target::Start), Strategy::Refuse);
     dialog::ask(app, question, vec![Item::new("Roll back", "", whole)]);
 }
 
-pub fn undo(app: &mut App, undo: Undo, strategy: Strategy) {
-    let Some(id) = app.tasks.selected else { return app.say("No task is selected.") };
+pub fn undo(app: &mut App, id: TaskId, undo: Undo, strategy: Strategy) {
     let (command, done) = match undo.clone() {
         Undo::Redo => (Command::Redo(strategy), "Redone"),
         Undo::Rollback(target @ (Target::Start | Target::Snapshot(_))) => {
@@ -155,10 +166,7 @@ pub fn undo(app: &mut App, undo: Undo, strategy: Strategy) {
                 review::show_changes(app);
                 app.say(done);
             }
-            Err(Failure::Conflict(conflicts)) => {
-                review::show_conflicts(app, id, conflicts, Some(undo))
-            }
-            Err(failure) => app.complain(failure.to_string()),
+            Err(failure) => show_refusal(app, id, failure, Some(undo)),
         },
     );
 }
@@ -178,7 +186,7 @@ fn commit(app: &mut App, task: Task) {
 fn allow(app: &mut App, task: Task) {
     let item = |denial: cocode_core::ports::Denial| {
         Item::new(phrases::denial(&denial), "", move |app| {
-            let workspace = app.tasks.link.workspace.clone();
+            let workspace = app.place();
             let allow = move || {
                 let allowed = phrases::denial(&consent::allow(&workspace, &denial)?);
                 Ok(format!("Allowed {allowed}, from the next turn or check on"))

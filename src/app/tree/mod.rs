@@ -153,9 +153,12 @@ fn list(folder: &Path) -> io::Result<Vec<Row>> {
     Ok(rows)
 }
 
-pub(super) fn start(app: &mut App) {
-    let root = app.workspace.clone();
-    open_folders(app, vec![root], None, app.panes.focused() == Pane::Tree);
+/// Reads the workspace's folder, and those that lead to `file`.
+pub(super) fn start(app: &mut App, file: Option<PathBuf>) {
+    let file = file.filter(|file| is_listed(app, file));
+    let folders =
+        file.as_ref().map_or(vec![app.workspace.clone()], |file| folders_above(app, file));
+    open_folders(app, folders, file, app.panes.focused() == Pane::Tree);
 }
 
 pub(super) fn reopen(app: &mut App, folders: Vec<PathBuf>) {
@@ -206,9 +209,18 @@ pub(super) fn reread(app: &mut App, folder: &Path) {
 
 /// Opens the folders above `path` and selects it.
 pub fn reveal(app: &mut App, path: &Path) {
+    open_folders(app, folders_above(app, path), Some(path.to_owned()), true);
+}
+
+/// Whether `path` is in the workspace, and in none of the tools' own folders.
+pub fn is_listed(app: &App, path: &Path) -> bool {
+    let is_hidden = |part| HIDDEN.iter().any(|hidden| part == *hidden);
+    path.strip_prefix(&app.workspace).is_ok_and(|inside| !inside.iter().any(is_hidden))
+}
+
+fn folders_above(app: &App, path: &Path) -> Vec<PathBuf> {
     let above = path.ancestors().skip(1).take_while(|folder| folder.starts_with(&app.workspace));
-    let folders = above.map(Path::to_owned).collect();
-    open_folders(app, folders, Some(path.to_owned()), true);
+    above.map(Path::to_owned).collect()
 }
 
 fn activate(app: &mut App) {

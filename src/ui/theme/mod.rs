@@ -207,6 +207,21 @@ mod tests {
     }
 
     #[test]
+    fn no_mangled_theme_crashes_the_reader_or_the_styles() {
+        let sample = "[palette]\nink = ['#d2a8ff', 13]\n\n[styles]\n\
+            comment = { fg = 'ink', bg = 'ink', effects = ['italic'], plain = ['dim'] }\n";
+        let mut accepted = 0;
+        for text in cocode_testkit::fuzz::texts(sample, 2000) {
+            let mut sheet = Sheet::default();
+            accepted += usize::from(sheet.add(&text).is_ok());
+            for depth in [Depth::Full, Depth::Indexed, Depth::Sixteen, Depth::None] {
+                Theme::new(&sheet, depth);
+            }
+        }
+        assert!((1..2000).contains(&accepted), "{accepted}");
+    }
+
+    #[test]
     fn code_is_legible_and_selections_show_at_every_depth() {
         for (name, source) in BUILT_IN {
             let mut sheet = Sheet::default();

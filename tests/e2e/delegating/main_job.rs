@@ -19,6 +19,9 @@ fn review_and_roll_back(project: &Project, start: impl FnOnce(&mut Pty)) {
     let (before, mut tui) = (project.tree(), project.tui(&[]));
     start(tui.send(ctrl('n')).wait_for("New task"));
     tui.wait_for("1 task needs you").wait_for("✓ analyze passed").wait_for("1 file +0 −1");
+    tui.wait_for("– no tests to run")
+        .wait_for("– no linked app to hot reload")
+        .wait_for("confined (");
     assert_ne!(project.tree(), before);
 
     tui.send(ENTER).wait_for("M lib/cart.dart").wait_for("− import 'dart:math';").send(F5);

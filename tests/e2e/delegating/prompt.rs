@@ -48,3 +48,33 @@ fn the_problem_at_the_caret_is_attached() {
     let prompt = "Fix it\n\nThe analyzer says of lib/a.dart:2:\nUndefined name 'oops'.";
     assert!(server.requests()[0].mentions(prompt));
 }
+
+#[test]
+fn a_prompt_typed_while_the_last_one_starts_is_its_own() {
+    let project = project();
+    let mut tui = project.tui(&[]);
+    tui.send([&ctrl('n'), "echo one\r", &ctrl('n'), "echo two"].concat());
+    tui.wait_for("1 task needs you").send(ENTER).wait_for("2 tasks need you");
+    assert_eq!(project.task(&["show", "2"])["prompt"], "echo two");
+}
+
+#[test]
+fn a_prompt_that_the_engine_does_not_take_comes_back() {
+    let project = project();
+    project.write(".cocode", "a file in the way");
+    let mut tui = project.tui(&[]);
+    tui.send(ctrl('n')).send("echo kept\r").wait_for("engine").wait_for_no("echo kept");
+    tui.send(ctrl('n')).wait_for("echo kept");
+}
+
+#[test]
+fn output_that_came_while_its_pane_was_hidden_shows_with_the_pane() {
+    let project = project();
+    project.write("a.txt", "");
+    let line = "echo first; until [ -e go ]; do sleep 0.05; done; echo sec''ond; sleep 600";
+    project.task(&["run", "Talk", "--detach", "--checks", "none", "--exec", line]);
+    let mut tui = project.tui(&["a.txt"]);
+    tui.wait_for("first").command("Zoom").wait_for_no("first");
+    project.write("go", "");
+    tui.send("typed").wait_for("typed").command("Zoom").wait_for("second");
+}

@@ -54,3 +54,12 @@ fn a_chosen_theme_lasts() {
     quit(pty);
     project.tui(&[]).wait_until("light again", is_light);
 }
+
+#[test]
+fn a_long_message_shows_to_its_end() {
+    let project = project();
+    project.write("a.txt", "");
+    let mut pty = project.tui_program(&["a.txt"]).size(80, 24).start();
+    pty.wait_for(" 1:1 ").send([&ctrl('g'), &"word ".repeat(20), ENTER].concat()).wait_for("42:7");
+    pty.send(RIGHT).wait_for_no("word").wait_for(" 1:1 ");
+}

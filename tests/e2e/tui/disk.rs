@@ -105,3 +105,45 @@ fn a_long_file_shrinks_on_disk_behind_a_zoomed_pane() {
     project.write("a.dart", "short").write("sentinel", "");
     pty.wait_for("sentinel").command("Revert the file").send(ctrl('e')).wait_for("short");
 }
+
+#[test]
+fn a_tab_follows_a_file_that_is_moved_and_keeps_its_unsaved_text() {
+    let (project, mut pty) = editing("lib/a.txt", "one\n");
+    pty.send("mine ").wait_for("mine one");
+    project.shell("cp lib/a.txt copy.txt; mkdir -p far/away; mv lib/a.txt far/away/b.txt");
+    pty.wait_for("lib/a.txt is now far/away/b.txt").wait_for_no("Deleted on disk").send(END);
+    project.shell("mv far near");
+    save(pty.wait_for("is now near/away/b.txt"));
+    assert_eq!(
+        [project.read("near/away/b.txt"), project.read("copy.txt")],
+        ["mine one\n", "one\n"]
+    );
+    assert!(!project.path("lib/a.txt").exists() && !project.path("far").exists());
+}
+
+#[test]
+fn a_tab_follows_a_tasks_renames_and_their_rollback() {
+    let (project, mut pty) = editing("a.txt", "one\n");
+    let line = "mv a.txt b.txt; echo two >>b.txt; mv b.txt c.txt";
+    project.task(&["run", "--checks", "none", "--exec", line]);
+    pty.wait_for(" c.txt ×").wait_for("2  two").wait_for_no("Deleted on disk");
+    project.task(&["rollback", "1"]);
+    pty.wait_for(" a.txt ×").wait_for_no("2  two").wait_for_no("Deleted on disk");
+}
+
+#[test]
+fn a_deleted_file_keeps_its_tab_and_can_be_saved_again() {
+    let (project, mut pty) = editing("a.txt", "one\n");
+    project.shell("cp a.txt copy.txt; rm a.txt");
+    save(pty.wait_for("Deleted on disk").send("mine "));
+    assert_eq!([project.read("a.txt"), project.read("copy.txt")], ["mine one\n", "one\n"]);
+}
+
+#[test]
+fn the_tree_shows_the_file_of_the_command_line() {
+    let project = project();
+    project.write("lib/src/a.txt", "").write("lib/src/b.txt", "").write("test/c.txt", "");
+    let mut pty = project.tui(&["lib/src/b.txt"]);
+    pty.wait_for("▾ src").wait_for("▸ test").send([&ctrl('e'), DELETE].concat());
+    pty.wait_for("Delete lib/src/b.txt?");
+}

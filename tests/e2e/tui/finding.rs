@@ -44,3 +44,11 @@ fn a_replacement_changes_only_the_matches_and_can_be_undone() {
     assert_eq!(project.read("build/cart.dart"), "total\n");
     pty.send(ctrl('z')).wait_for("total");
 }
+
+#[test]
+fn the_find_bar_outlives_the_text_that_it_started_in() {
+    let (project, mut pty) = editing("a.txt", "one two three four");
+    pty.send([END, &ctrl('f')].concat()).wait_for("Find");
+    project.write("a.txt", "한글");
+    pty.wait_for("한글").send("글").wait_for("1 of 1");
+}

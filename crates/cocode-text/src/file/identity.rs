@@ -24,6 +24,11 @@ impl Stamp {
         }
     }
 
+    /// Whether `later` is of the same file, not written since. A rename moves only the change time.
+    pub fn is_renamed_to(self, later: Self) -> bool {
+        (self.length, self.modified, self.node.0) == (later.length, later.modified, later.node.0)
+    }
+
     pub(super) fn of(metadata: &Metadata) -> Self {
         Self {
             length: metadata.len(),
