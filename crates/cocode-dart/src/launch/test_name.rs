@@ -15,6 +15,10 @@ pub fn around(source: &str, line: usize) -> Option<(String, String)> {
             is_group = function == "group";
             names.push(source[title.byte_range()].trim_matches(['\'', '"']));
             patterns.push(pattern(title, source));
+            // Tests do not nest, so a call such as `hitTest` in one is only code.
+            if !is_group {
+                break;
+            }
         }
         let is_on_line =
             |child: &Node| (child.start_position().row..=child.end_position().row).contains(&line);
@@ -27,7 +31,9 @@ pub fn around(source: &str, line: usize) -> Option<(String, String)> {
 
 /// For the arguments of a call such as `group`, `test` or `blocTest`: its name and its title.
 fn declaration<'a>(arguments: Node<'a>, source: &'a str) -> Option<(&'a str, Node<'a>)> {
-    let mut title = Some(arguments).filter(|node| node.kind() == "arguments")?.named_child(0)?;
+    let mut cursor = Some(arguments).filter(|node| node.kind() == "arguments")?.walk();
+    let mut given = arguments.named_children(&mut cursor).filter(|node| !node.is_extra());
+    let (mut title, _body) = (given.next()?, given.next()?);
     while title.kind() != "string_literal" && title.named_child_count() == 1 {
         title = title.named_child(0)?;
     }
@@ -39,15 +45,15 @@ fn declaration<'a>(arguments: Node<'a>, source: &'a str) -> Option<(&'a str, Nod
         before = &before[..before.len() - last.len_utf8()];
     }
     let function = before.rsplit(|c: char| !c.is_alphanumeric()).next()?;
-    let is_test = function.starts_with("test") || function.ends_with("Test");
-    (function == "group" || is_test && arguments.named_child_count() > 1)
+    (function == "group" || function.starts_with("test") || function.ends_with("Test"))
         .then_some((function, title))
 }
 
 /// What is not literal in the title matches anything.
 fn pattern(node: Node, source: &str) -> String {
     match node.kind() {
-        kind if kind.starts_with("template_chars") => {
+        // The quotes are dropped below, so an unnamed token is one such as the `$` of a raw string.
+        kind if kind.starts_with("template_chars") || !node.is_named() => {
             let escaped = |c: char| match c {
                 _ if r"\^$.|?*+()[]{}".contains(c) => format!(r"\{c}"),
                 _ => c.to_string(),
@@ -55,8 +61,13 @@ fn pattern(node: Node, source: &str) -> String {
             source[node.byte_range()].chars().map(escaped).collect()
         }
         kind if kind.contains("string_literal") => {
-            node.named_children(&mut node.walk()).map(|part| pattern(part, source)).collect()
+            let is_inside = |part: &Node| {
+                part.is_named() || part.prev_sibling().is_some() && part.next_sibling().is_some()
+            };
+            let mut cursor = node.walk();
+            node.children(&mut cursor).filter(is_inside).map(|it| pattern(it, source)).collect()
         }
+        _ if node.is_extra() => String::new(),
         _ => ".*".to_owned(),
     }
 }
@@ -86,6 +97,20 @@ mod tests {
         assert_eq!(pattern(2), test("adds .* more"));
         assert_eq!(pattern(3), test("adds .* more"));
         assert_eq!(pattern(5), test("it.*s empty"));
+    }
+
+    #[test]
+    fn comments_and_other_calls_are_no_part_of_a_name() {
+        for (call, expected) in [
+            ("test(/* why */ 'a', () {});", "a"),
+            ("test('a ' /* and */ 'b', () {});", "a b"),
+            ("test('a', () { box.hitTest(result, at); });", "a"),
+            ("test('a', () { print(found.group(1)); });", "a"),
+            (r"test(r'costs $1\n', () {});", r"costs \$1\\n"),
+        ] {
+            let (_, pattern) = around(&format!("void main() {{ {call} }}"), 0).unwrap();
+            assert_eq!(pattern, format!(r"^{expected}( \(variant: .*\))?$"), "{call}");
+        }
     }
 
     #[test]
