@@ -218,7 +218,7 @@ pub struct TestSummary {
     pub passed: usize,
     pub skipped: usize,
     pub failures: Vec<TestFailure>,
-    /// Whether the runner came to its own verdict.
+    /// Whether the runner came to its own verdict, and `failures` accounts for a bad one.
     pub is_complete: bool,
 }
 
@@ -242,7 +242,9 @@ impl TestSummary {
             passed: run.in_state(State::Passed).count(),
             skipped: run.in_state(State::Skipped).count(),
             failures: run.in_state(State::Failed).map(failure).collect(),
-            is_complete: run.success.is_some(),
+            is_complete: run
+                .success
+                .is_some_and(|it| it || run.in_state(State::Failed).count() > 0),
         }
     }
 }

@@ -155,6 +155,14 @@ fn flutters_own_lines_and_exit_code_are_understood() {
     assert_eq!(verdict(start().loaded().done(true), 1, "No tests ran.").0, Outcome::NoTarget);
 }
 
+#[test]
+fn a_run_that_fails_with_no_failed_test_is_not_summed_up_as_a_pass() {
+    let is_complete = |script: Script| TestSummary::of(&script.text).is_complete;
+    assert!(is_complete(start().loaded().passes().done(true)));
+    assert!(is_complete(start().loaded().fails("adds", "failure", "no").done(false)));
+    assert!(!is_complete(start().loaded().passes().done(false)));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
