@@ -9,7 +9,7 @@ use regex::Regex;
 
 use crate::site::Sources;
 use crate::workspace::options::{ANALYSIS_OPTIONS, TEST_OPTIONS, with_includes};
-use crate::workspace::{Folder, Package, Pubspec};
+use crate::workspace::{Folder, PACKAGE_CONFIG, Package, Pubspec};
 
 const SETTINGS_FILES: [&str; 9] = [
     ANALYSIS_OPTIONS,
@@ -147,7 +147,7 @@ fn stray_configs(sources: &Sources, edited: &[WsPath]) -> Vec<WsPath> {
         folder.reach("pubspec.yaml").is_some_and(|at| sources.tree.has(&at) && at.in_test_folder())
     };
     (inner.collect::<BTreeSet<_>>().iter())
-        .filter_map(|folder| Some((folder, folder.reach(".dart_tool/package_config.json")?)))
+        .filter_map(|folder| Some((folder, folder.reach(PACKAGE_CONFIG)?)))
         .filter(|(folder, config)| sources.tree.has(config) && !is_fixture(folder))
         .map(|(_, config)| config)
         .collect()

@@ -4,12 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use cocode_core::path::WsPath;
-use serde_json::Value;
 use url::Url;
 
 use crate::site::Sources;
 use crate::workspace::directives::Directives;
-use crate::workspace::{Folder, text};
+use crate::workspace::{Folder, PACKAGE_CONFIG, Resolution, text};
 
 const WEB_LIBRARIES: [&str; 10] = [
     "html",
@@ -32,7 +31,7 @@ pub fn partition<'a>(
 ) -> (Vec<&'a WsPath>, Vec<&'a WsPath>) {
     let root = sources.tree.root();
     let uri_of = |file: &WsPath| Url::from_file_path(file.under(root)).ok();
-    let packages = package_roots(sources, resolver).unwrap_or_default();
+    let packages = resolution(sources, resolver).unwrap_or_default();
     let mut importers = HashMap::<Url, Vec<Url>>::new();
     let mut pending: Vec<_> = libraries.iter().filter_map(|file| uri_of(file)).collect();
     let mut seen = HashSet::new();
@@ -41,11 +40,7 @@ pub fn partition<'a>(
             continue;
         }
         for import in Directives::of(&source(sources, &library).unwrap_or_default()).uris {
-            let target = match import.strip_prefix("package:").and_then(|uri| uri.split_once('/')) {
-                Some((name, rest)) => packages.get(name).and_then(|lib| lib.join(rest).ok()),
-                None => library.join(&import).ok(),
-            };
-            if let Some(target) = target {
+            if let Some(target) = packages.locate(&import).or_else(|| library.join(&import).ok()) {
                 importers.entry(target.clone()).or_default().push(library.clone());
                 pending.push(target);
             }
@@ -69,15 +64,7 @@ fn source(sources: &Sources, library: &Url) -> Option<String> {
     }
 }
 
-/// Each package's `lib`, as pub resolved it.
-fn package_roots(sources: &Sources, resolver: &Folder) -> Option<HashMap<String, Url>> {
-    let file = resolver.reach(".dart_tool/package_config.json")?;
-    let config: Value = serde_json::from_str(&sources.tree.text(&file)?).ok()?;
-    let base = Url::from_file_path(file.under(sources.tree.root())).ok()?;
-    let entry = |package: &Value| {
-        let root = format!("{}/", package["rootUri"].as_str()?.trim_end_matches('/'));
-        let lib = base.join(&root).ok()?.join(package["packageUri"].as_str()?).ok()?;
-        Some((package["name"].as_str()?.to_owned(), lib))
-    };
-    Some(config["packages"].as_array()?.iter().filter_map(entry).collect())
+fn resolution(sources: &Sources, resolver: &Folder) -> Option<Resolution> {
+    let file = resolver.reach(PACKAGE_CONFIG)?;
+    Some(Resolution::parse(&sources.tree.text(&file)?, &file.under(sources.tree.root())))
 }

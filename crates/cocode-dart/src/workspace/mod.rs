@@ -3,7 +3,9 @@
 pub mod directives;
 pub mod options;
 mod packages;
+mod resolution;
 mod tree;
 
 pub use packages::{Package, Packages, Pubspec};
+pub use resolution::{PACKAGE_CONFIG, Resolution};
 pub use tree::{Folder, Stamp, Tree, text};
