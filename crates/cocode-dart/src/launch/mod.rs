@@ -55,23 +55,29 @@ impl Launch {
         Some(Self { name, args, is_test: true, ..Self::of(program) })
     }
 
-    /// Whether it is a Flutter app that names no device.
+    /// Whether it is a Flutter app or an integration test, and names no device.
     pub fn needs_device(&self) -> bool {
         let names_one = |arg: &String| arg.starts_with("-d") || arg.starts_with("--device-id");
         let is_named =
             self.device.is_some() || self.tool_args.iter().chain(&self.args).any(names_one);
-        self.is_flutter && !self.is_test && !is_named
+        let is_on_host =
+            self.is_test && !self.program.starts_with(self.folder.join("integration_test"));
+        self.is_flutter && !is_on_host && !is_named
     }
 
     pub(crate) fn all_tool_args(&self) -> Vec<String> {
         let device = self.device.iter().filter(|_| self.is_flutter);
-        let device = device.flat_map(|id| ["-d".to_owned(), id.clone()]);
-        // Plain Dart knows a definition under another name.
-        let spelt = |arg: &String| match arg.strip_prefix("--dart-define=") {
-            Some(definition) if !self.is_flutter => format!("--define={definition}"),
-            _ => arg.clone(),
-        };
-        device.chain(self.tool_args.iter().map(spelt)).collect()
+        let mut all: Vec<_> = device.flat_map(|id| ["-d".to_owned(), id.clone()]).collect();
+        let mut given = self.tool_args.iter();
+        while let Some(arg) = given.next() {
+            // Plain Dart knows a definition under another name, and only as one word.
+            all.push(match arg.strip_prefix("--dart-define").filter(|_| !self.is_flutter) {
+                Some("") => format!("--define={}", given.next().map_or("", String::as_str)),
+                Some(rest) if rest.starts_with('=') => format!("--define{rest}"),
+                _ => arg.clone(),
+            });
+        }
+        all
     }
 }
 

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Launch;
+use super::{Launch, package_of};
 use crate::workspace::text;
 
 const FILE: &str = ".vscode/launch.json";
+/// The section of a configuration whose fields replace the others on this system.
+const SYSTEM: &str = if cfg!(target_os = "macos") { "osx" } else { std::env::consts::OS };
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| outside_strings(r"//[^\n]*|/\*(?s:.)*?\*/"));
 static TRAILING_COMMA: LazyLock<Regex> = LazyLock::new(|| outside_strings(r",(\s*[\]}])"));
@@ -64,30 +66,40 @@ fn parse(source: &str, root: &Path, open_file: Option<&Path>) -> Result<Vec<Laun
     let mut launches = Vec::new();
     for fields in all.filter(|one| is(one, "type", "dart") && !is(one, "request", "attach")) {
         let named = |error| format!("in {}: {error}", fields["name"]);
-        launches.extend(Configuration::deserialize(fields).map_err(named)?.launch(root, open_file));
+        let sections = [fields, &fields[SYSTEM]].into_iter().filter_map(Value::as_object);
+        let merged: Value = sections.flat_map(Clone::clone).collect();
+        launches.extend(Configuration::deserialize(merged).map_err(named)?.launch(root, open_file));
     }
     Ok(launches)
 }
 
 impl Configuration {
-    /// Nothing if it needs a variable that has no value here.
+    /// Nothing if it needs a variable that has no value here, or if no program can be guessed.
     fn launch(self, root: &Path, open_file: Option<&Path>) -> Option<Launch> {
         let expand = |text: &String| expand(text, root, open_file);
         let all = |texts: &[String]| texts.iter().map(expand).collect::<Option<Vec<_>>>();
-        let base = root.join(self.cwd.as_ref().map_or(Some(String::new()), expand)?);
-        let mut program = base.join(self.program.as_ref().map_or(Some(String::new()), expand)?);
-        if program.join("pubspec.yaml").is_file() {
+        let base = real(root.join(self.cwd.as_ref().map_or(Some(String::new()), expand)?));
+        let mut program = match &self.program {
+            Some(program) => real(base.join(expand(program)?)),
+            None => open_file
+                .and_then(package_of)
+                .filter(|it| it.starts_with(&base))
+                .unwrap_or(&base)
+                .to_owned(),
+        };
+        if self.program.is_none() || program.join("pubspec.yaml").is_file() {
             let name = program.file_name()?.to_string_lossy();
             let usual = ["lib/main.dart", "bin/main.dart", &format!("bin/{name}.dart")];
-            program = usual.iter().map(|at| program.join(at)).find(|at| at.is_file())?;
+            program = real(usual.iter().map(|at| program.join(at)).find(|at| at.is_file())?);
         }
-        let found = Launch::of(&program.components().collect::<std::path::PathBuf>());
-        let mode = self.flutter_mode.filter(|mode| found.is_flutter && mode != "debug");
+        let found = Launch::of(&program);
+        let has_modes = found.is_flutter && !found.is_test;
+        let mode = self.flutter_mode.filter(|mode| has_modes && mode != "debug");
         let env = self.env.iter().map(|(name, value)| Some((name.clone(), expand(value)?)));
         Some(Launch {
             name: self.name.unwrap_or(found.name),
-            folder: if self.cwd.is_some() { base.components().collect() } else { found.folder },
-            device: self.device_id,
+            folder: if self.cwd.is_some() { base } else { found.folder },
+            device: self.device_id.as_ref().map_or(Some(None), |id| expand(id).map(Some))?,
             tool_args: mode
                 .map(|mode| format!("--{mode}"))
                 .into_iter()
@@ -101,26 +113,42 @@ impl Configuration {
     }
 }
 
+/// A breakpoint holds only if the program and the editor know its file by the same path.
+fn real(path: PathBuf) -> PathBuf {
+    dunce::canonicalize(&path).unwrap_or(path)
+}
+
 fn expand(text: &str, root: &Path, open_file: Option<&Path>) -> Option<String> {
+    let value_of = |name: &str| {
+        let relative = || open_file?.strip_prefix(root).ok();
+        let path = match name {
+            "workspaceFolder" | "workspaceRoot" | "cwd" => root,
+            "workspaceFolderBasename" => root.file_name()?.as_ref(),
+            "file" => open_file?,
+            "fileDirname" => open_file?.parent()?,
+            "fileBasename" => open_file?.file_name()?.as_ref(),
+            "fileBasenameNoExtension" => open_file?.file_stem()?.as_ref(),
+            "relativeFile" => relative()?,
+            "relativeFileDirname" => relative()?.parent()?,
+            "pathSeparator" | "/" => MAIN_SEPARATOR_STR.as_ref(),
+            "userHome" => &std::env::home_dir()?,
+            _ => return Some(std::env::var(name.strip_prefix("env:")?).unwrap_or_default()),
+        };
+        Some(path.to_string_lossy().into_owned())
+    };
     let mut is_known = true;
     let expanded = VARIABLE.replace_all(text, |found: &Captures| {
-        let path = match &found[1] {
-            "workspaceFolder" | "workspaceRoot" => Some(root),
-            "file" => open_file,
-            "fileDirname" => open_file.and_then(Path::parent),
-            name if name.starts_with("env:") => {
-                return std::env::var(&name[4..]).unwrap_or_default();
-            }
-            _ => None,
-        };
-        is_known &= path.is_some();
-        path.unwrap_or(root).to_string_lossy().into_owned()
+        let value = value_of(&found[1]);
+        is_known &= value.is_some();
+        value.unwrap_or_default()
     });
     is_known.then(|| expanded.into_owned())
 }
 
 #[cfg(test)]
 mod tests {
+    use cocode_testkit::dart::Package;
+
     use super::*;
 
     const SAMPLE: &str = r#"{
@@ -137,15 +165,37 @@ mod tests {
   ],
 }"#;
 
+    /// A workspace whose only package, `app`, uses Flutter.
+    fn workspace() -> (tempfile::TempDir, PathBuf) {
+        let folder = tempfile::tempdir().unwrap();
+        let root = real(folder.path().to_owned());
+        let app = Package::new("app").in_folder("app").depends_on("flutter", "{sdk: flutter}");
+        app.file("lib/main.dart", "").file("test/a_test.dart", "").write(&root);
+        (folder, root)
+    }
+
+    #[test]
+    fn a_configuration_means_what_it_does_in_vs_code() {
+        let (_folder, root) = workspace();
+        let test = real(root.join("app/test/a_test.dart"));
+        let launch = |fields: &str, open_file| {
+            let source = format!(r#"{{"configurations": [{{"type": "dart", {fields}}}]}}"#);
+            parse(&source, &root, open_file).unwrap().pop()
+        };
+        let main = Some(Launch::of(&real(root.join("app/lib/main.dart"))));
+        assert_eq!(launch("", None), None);
+        assert_eq!(launch("", Some(&test)), main);
+        assert_eq!(launch(r#""program": "app/test/../lib/main.dart""#, None), main);
+        assert_eq!(launch(&format!(r#""cwd": "no", "{SYSTEM}": {{"cwd": "app"}}"#), None), main);
+        let profiled = r#""program": "${relativeFile}", "flutterMode": "profile""#;
+        assert_eq!(launch(profiled, Some(&test)), Some(Launch::of(&test)));
+    }
+
     #[test]
     fn a_file_as_people_save_it_gives_its_dart_launches() {
-        let folder = tempfile::tempdir().unwrap();
-        let (root, app) = (folder.path(), folder.path().join("app"));
-        std::fs::create_dir_all(app.join("lib")).unwrap();
+        let (_folder, root) = workspace();
+        let app = root.join("app");
         std::fs::create_dir(root.join(".vscode")).unwrap();
-        std::fs::write(app.join("lib/main.dart"), "").unwrap();
-        std::fs::write(app.join("pubspec.yaml"), "dependencies: {flutter: {sdk: flutter}}")
-            .unwrap();
         let expected = Launch {
             name: "개발".into(),
             program: app.join("lib/main.dart"),
@@ -159,8 +209,19 @@ mod tests {
             [SAMPLE.to_owned(), format!("\u{feff}{}\r\n\r\n", SAMPLE.replace('\n', "\r\n"))]
         {
             std::fs::write(root.join(FILE), saved).unwrap();
-            assert_eq!(read(root, None), Ok(vec![expected.clone()]));
+            assert_eq!(read(&root, None), Ok(vec![expected.clone()]));
         }
+    }
+
+    #[test]
+    fn plain_dart_takes_a_definition_in_either_of_flutters_forms() {
+        let source = r#"{"configurations": [{"type": "dart", "program": "a.dart",
+            "toolArgs": ["--dart-define", "A=1", "--dart-define=B=2", "--enable-asserts"]}]}"#;
+        let launches = parse(source, &workspace().1, None).unwrap();
+        assert_eq!(
+            launches[0].all_tool_args(),
+            ["--define=A=1", "--define=B=2", "--enable-asserts"]
+        );
     }
 
     #[test]
