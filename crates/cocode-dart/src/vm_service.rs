@@ -69,7 +69,7 @@ impl VmService {
     pub async fn receive(&mut self) -> io::Result<Value> {
         while let Some(message) = self.socket.next().await {
             if let Message::Text(text) = message.map_err(io::Error::other)?
-                && let message @ Value::Object(_) = crate::json::parse(text.as_bytes())?
+                && let message @ Value::Object(_) = crate::json::parse(&text)?
             {
                 return Ok(message);
             }
@@ -82,6 +82,28 @@ pub fn result_of(mut answer: Value) -> io::Result<Value> {
     match answer["error"]["message"].as_str() {
         Some(message) => Err(io::Error::other(message)),
         None => Ok(answer["result"].take()),
+    }
+}
+
+/// Whether the answer to `getVM` is a web app's. Flutter's tool answers the reload of one with
+/// success even after a compile error.
+pub fn is_web(vm: &Value) -> bool {
+    vm["targetCPU"] == "Web"
+}
+
+/// Why `reloadSources` left the old code running, if it did.
+pub fn refusal(answer: io::Result<Value>) -> Option<String> {
+    match answer {
+        Ok(report) if report["success"] == false => {
+            let notices = report["notices"].as_array().into_iter().flatten();
+            let messages = notices.filter_map(|notice| notice["message"].as_str());
+            Some(messages.collect::<Vec<_>>().join("\n"))
+        }
+        Ok(_) => None,
+        Err(error) if error.to_string().is_empty() => {
+            Some("Flutter gave no reason; any compile errors are in the app's log".into())
+        }
+        Err(error) => Some(error.to_string()),
     }
 }
 

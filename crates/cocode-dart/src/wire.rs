@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
+use std::string::FromUtf8Error;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -13,34 +14,37 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::json::Unread;
+
 const LARGEST_MESSAGE: usize = 512 << 20;
 /// How much of its error output explains why a child ended.
 const LAST_WORDS: u64 = 4096;
 
 /// What a request gave, or the other side's reason for refusing it.
 pub type Answer<T> = Result<T, String>;
-type Callback = Box<dyn FnOnce(Answer<Value>) + Send>;
+type Callback = Box<dyn FnOnce(Answer<Unread>) + Send>;
 
 enum Outgoing {
     Message(Value),
     /// Its sender is dropped once all before it is written.
-    Close(mpsc::Sender<()>),
+    Flush(mpsc::Sender<()>),
+    Close,
 }
 
 #[derive(Clone)]
 pub struct Wire {
     outbox: mpsc::Sender<Outgoing>,
-    /// Nothing once the child has ended.
-    awaited: Arc<Mutex<Option<HashMap<u64, Callback>>>>,
+    /// Once the child has ended, why it has.
+    awaited: Arc<Mutex<Answer<HashMap<u64, Callback>>>>,
     last_id: Arc<AtomicU64>,
     child: Arc<Mutex<Child>>,
 }
 
 impl Wire {
-    /// `on_end` gets the first line of the child's error output.
+    /// `on_end`, and then each unanswered request, gets the first line of the child's error output.
     pub fn open(
         command: &mut Command,
-        mut on_message: impl FnMut(&Wire, Value) + Send + 'static,
+        mut on_message: impl FnMut(&Wire, &str) + Send + 'static,
         on_end: impl FnOnce(String) + Send + 'static,
     ) -> io::Result<Self> {
         let mut child =
@@ -51,7 +55,7 @@ impl Wire {
         let (outbox, queue) = mpsc::channel();
         let wire = Self {
             outbox,
-            awaited: Arc::new(Mutex::new(Some(HashMap::new()))),
+            awaited: Arc::new(Mutex::new(Ok(HashMap::new()))),
             last_id: Arc::default(),
             child: Arc::new(Mutex::new(child)),
         };
@@ -66,15 +70,16 @@ impl Wire {
         let reader = wire.clone();
         thread::spawn(move || {
             while let Ok(message) = read_message(&mut output) {
-                on_message(&reader, message);
+                on_message(&reader, &message);
             }
             // A grandchild can keep the error output open.
             let said = last_words.recv_timeout(Duration::from_millis(500)).unwrap_or_default();
             reader.kill();
             reader.child.lock().wait().ok();
-            let unanswered = reader.awaited.lock().take();
-            on_end(said.trim().lines().next().unwrap_or("it gave no reason").to_owned());
-            unanswered.into_iter().flatten().for_each(|(_, then)| then(ended()));
+            let reason = said.trim().lines().next().unwrap_or("it ended and gave no reason");
+            let unanswered = std::mem::replace(&mut *reader.awaited.lock(), Err(reason.to_owned()));
+            on_end(reason.to_owned());
+            unanswered.into_iter().flatten().for_each(|(_, then)| then(Err(reason.to_owned())));
         });
         Ok(wire)
     }
@@ -83,45 +88,55 @@ impl Wire {
         self.outbox.send(Outgoing::Message(message)).ok();
     }
 
+    pub fn next_id(&self) -> u64 {
+        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
     /// Sends what `message` makes of a new id. `then` runs once, whatever becomes of the child.
     pub fn ask<T: DeserializeOwned>(
         &self,
         message: impl FnOnce(u64) -> Value,
         then: impl FnOnce(Answer<T>) + Send + 'static,
     ) {
-        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        let decode = |value| T::deserialize(value).map_err(|error| format!("odd answer: {error}"));
+        let id = self.next_id();
+        let decode = |part: Unread| part.read().map_err(|error| format!("odd answer: {error}"));
         let mut awaited = self.awaited.lock();
-        let Some(callbacks) = &mut *awaited else {
-            drop(awaited);
-            return then(ended());
-        };
-        callbacks.insert(id, Box::new(move |answer| then(answer.and_then(decode))));
-        self.send(message(id));
+        match &mut *awaited {
+            Ok(callbacks) => {
+                callbacks.insert(id, Box::new(move |answer| then(answer.and_then(decode))));
+                self.send(message(id));
+            }
+            Err(reason) => {
+                let reason = reason.clone();
+                drop(awaited);
+                then(Err(reason));
+            }
+        }
     }
 
     /// Hands the answer to whoever asked the request `id`.
-    pub fn settle(&self, id: &Value, answer: Answer<Value>) {
-        let then = id.as_u64().and_then(|id| self.awaited.lock().as_mut()?.remove(&id));
+    pub fn settle(&self, id: u64, answer: Answer<Unread>) {
+        let then = self.awaited.lock().as_mut().ok().and_then(|callbacks| callbacks.remove(&id));
         if let Some(then) = then {
             then(answer);
         }
     }
 
-    /// Closes the child's input, and waits a moment for what was sent to be written.
-    pub fn close(&self) {
+    /// Waits a moment for what was sent to be written, as it must be before cocode exits.
+    pub fn flush(&self) {
         let (written, wait) = mpsc::channel();
-        self.outbox.send(Outgoing::Close(written)).ok();
+        self.outbox.send(Outgoing::Flush(written)).ok();
         wait.recv_timeout(Duration::from_millis(200)).ok();
+    }
+
+    /// Closes the child's input after what was sent.
+    pub fn close(&self) {
+        self.outbox.send(Outgoing::Close).ok();
     }
 
     pub fn kill(&self) {
         self.child.lock().kill().ok();
     }
-}
-
-fn ended<T>() -> Answer<T> {
-    Err("it ended without an answer".to_owned())
 }
 
 fn write_messages(mut input: impl Write, queue: &mpsc::Receiver<Outgoing>) -> io::Result<()> {
@@ -132,17 +147,15 @@ fn write_messages(mut input: impl Write, queue: &mpsc::Receiver<Outgoing>) -> io
                 let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());
                 input.write_all(framed.as_bytes())?;
             }
-            Outgoing::Close(written) => {
-                drop(written);
-                break;
-            }
+            Outgoing::Flush(written) => drop(written),
+            Outgoing::Close => break,
         }
     }
     Ok(())
 }
 
 /// Skips other lines before a message: `flutter` prints some while it updates itself.
-fn read_message(output: &mut impl BufRead) -> io::Result<Value> {
+fn read_message(output: &mut impl BufRead) -> io::Result<String> {
     let mut length = None;
     loop {
         let mut line = Vec::new();
@@ -155,7 +168,8 @@ fn read_message(output: &mut impl BufRead) -> io::Result<Value> {
         } else if let Some(length) = length.filter(|_| line.trim().is_empty()) {
             let mut body = vec![0; length];
             output.read_exact(&mut body)?;
-            return Ok(crate::json::parse(&body).unwrap_or_default());
+            let mend = |bad: FromUtf8Error| String::from_utf8_lossy(bad.as_bytes()).into_owned();
+            return Ok(String::from_utf8(body).unwrap_or_else(mend));
         }
     }
 }
@@ -176,7 +190,7 @@ mod tests {
         write_messages(&mut bytes, &queue).unwrap();
         let mut output = &bytes[..];
         let read: Vec<_> = std::iter::from_fn(|| read_message(&mut output).ok()).collect();
-        assert_eq!(read, messages);
+        assert_eq!(read, messages.map(|one| one.to_string()));
     }
 
     #[test]

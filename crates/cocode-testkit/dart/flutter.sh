@@ -38,6 +38,9 @@ build_bundle() {
     esac
   done
   [ -f "$target" ] || stop 1 "Target file \"$target\" not found."
+  # A bundle is for Android unless told otherwise, and native code needs that platform's compiler.
+  [ ! -f hook/build.dart ] || stop 1 "Target build_hooks failed: Error: Android SDK could not be found.
+Failed to build bundle."
   mkdir -p "$assets"
   "$dart" compile kernel --packages=.dart_tool/package_config.json \
     --output="$assets/kernel_blob.bin" "$target" ||
@@ -69,6 +72,7 @@ Waiting for another flutter command to release the startup lock...
 [
   {"name": "Linux", "id": "linux", "isSupported": true, "targetPlatform": "linux-x64"},
   {"name": "Pixel 9", "id": "emulator-5554", "isSupported": true, "targetPlatform": "android-arm64"},
+  {"name": "Chrome", "id": "chrome", "isSupported": true, "targetPlatform": "web-javascript"},
   {"name": "Nexus 4", "id": "0a1b", "isSupported": false, "targetPlatform": "android-arm"}
 ]
 END
@@ -79,7 +83,7 @@ case "$*" in
 "pub get"*) shift 2 && pub_get "$@" ;;
 "build bundle"*) shift 2 && build_bundle "$@" ;;
 "devices --machine") list_devices ;;
-debug_adapter) exec "$dart" "$FLUTTER_ROOT/bin/adapter.dart" ;;
+debug_adapter*) exec "$dart" "$FLUTTER_ROOT/bin/adapter.dart" "$@" ;;
 test*) shift && run_tests "$@" ;;
 *) stop 64 "Could not find a command named \"$1\"." ;;
 esac

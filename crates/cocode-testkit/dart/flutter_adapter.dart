@@ -3,6 +3,7 @@
 /// It adds what flutter_tools adds (lib/src/debug_adapters/flutter_adapter.dart, vmservice.dart
 /// and run_hot.dart): the options of `flutter run`, the `flutter.appStarted` event, and the
 /// `reloadSources` and `hotRestart` services, which print compile errors and fail without them.
+/// Only `terminate` stops the app on its device, which here leaves `.dart_tool/stopped`.
 library;
 
 import 'dart:async';
@@ -11,16 +12,23 @@ import 'dart:io';
 
 typedef Json = Map<String, dynamic>;
 
-const devices = {'emulator-5554': 'Pixel 9', 'linux': 'Linux'};
+const devices = {'emulator-5554': 'Pixel 9', 'linux': 'Linux', 'chrome': 'Chrome'};
 
-Future<void> main() async {
-  final adapter = await Process.start(Platform.resolvedExecutable, ['debug_adapter']);
+String? device;
+
+Future<void> main(List<String> arguments) async {
+  final adapter = await Process.start(Platform.resolvedExecutable, arguments);
   messages(stdin).listen((request) {
-    if (request['command'] != 'launch' || translate(request['arguments'] as Json)) {
+    if (request['command'] == 'terminate') File('.dart_tool/stopped').createSync();
+    if (request['command'] != 'launch' ||
+        translate(request['arguments'] as Json, isTest: arguments.contains('--test'))) {
       send(adapter.stdin, request);
     }
   });
   await for (final message in messages(adapter.stdout)) {
+    if (message['body'] case {'type': 'VM'} && final Json vm when device == 'Chrome') {
+      vm['targetCPU'] = 'Web';
+    }
     send(stdout, message);
     if (message['event'] == 'dart.debuggerUris') {
       offerServices(message['body']['vmServiceUri'] as String);
@@ -33,10 +41,9 @@ Future<void> main() async {
 }
 
 /// Turns the options of `flutter run` into definitions for the VM. False if it would refuse them.
-bool translate(Json launch) {
+bool translate(Json launch, {required bool isTest}) {
   final words = [...launch['toolArgs'], ...launch['args']].cast<String>();
   final definitions = <String>[];
-  String? device;
   for (var index = 0; index < words.length; index++) {
     final [name, ...rest] = words[index].split('=');
     final value = rest.isEmpty ? words[++index] : rest.join('=');
@@ -53,6 +60,8 @@ bool translate(Json launch) {
   }
   if (device == null) return refuse('More than one device connected; please specify a device.');
   say('Launching ${launch['program']} on $device in debug mode...');
+  launch['toolArgs'] = [];
+  if (isTest) return true;
   // The VM's own compiler loses the packages after a failed reload of an entry point in `lib`.
   final package = File('${launch['cwd']}/pubspec.yaml').readAsLinesSync().first.split(' ').last;
   final library = 'package:$package/${(launch['program'] as String).split('/lib/').last}';

@@ -3,8 +3,7 @@
 pub mod breakpoints;
 pub mod pause;
 
-use cocode_dart::dap::{Adapter, Exceptions};
-use serde_json::json;
+use cocode_dart::dap::{Adapter, Exceptions, Resume};
 
 use self::breakpoints::Breakpoints;
 use self::pause::Pause;
@@ -17,9 +16,9 @@ use super::run::{self, Mode};
 pub const ACTIONS: &[Action] = &[
     Action::new("debug.start", "Debug: start the app, or continue", start_or_continue),
     Action::new("debug.pause", "Debug: pause", interrupt),
-    Action::new("debug.step_over", "Debug: step over", |app| resume(app, "next")),
-    Action::new("debug.step_in", "Debug: step into", |app| resume(app, "stepIn")),
-    Action::new("debug.step_out", "Debug: step out", |app| resume(app, "stepOut")),
+    Action::new("debug.step_over", "Debug: step over", |app| resume(app, Resume::StepOver)),
+    Action::new("debug.step_in", "Debug: step into", |app| resume(app, Resume::StepIn)),
+    Action::new("debug.step_out", "Debug: step out", |app| resume(app, Resume::StepOut)),
     Action::new("debug.breakpoint", "Debug: toggle a breakpoint", breakpoints::toggle),
     Action::new(
         "debug.condition",
@@ -59,7 +58,9 @@ pub struct Debug {
     /// The first is the one in `pause`.
     stops: Vec<Stop>,
     pub pause: Option<Pause>,
-    /// Goes up whenever other variables are to be shown, which outdates answers on their way.
+    /// Goes up whenever the shown stop is over, which outdates frames on their way.
+    pauses: u64,
+    /// Goes up whenever other variables are to be shown, which outdates those on their way.
     views: u64,
 }
 
@@ -93,7 +94,7 @@ fn adapter(app: &App, id: u64) -> Option<&Adapter> {
 /// An app that runs already becomes debugged, with its state kept.
 fn start_or_continue(app: &mut App) {
     match app.run.app() {
-        _ if !app.debug.stops.is_empty() => resume(app, "continue"),
+        _ if !app.debug.stops.is_empty() => resume(app, Resume::Continue),
         Some(session) => {
             session.mode = Mode::Debug;
             session.adapter.iter().for_each(|adapter| app.debug.configure(adapter, Mode::Debug));
@@ -103,10 +104,12 @@ fn start_or_continue(app: &mut App) {
     }
 }
 
-fn resume(app: &mut App, how: &str) {
-    let Some(stop) = app.debug.stops.first() else { return app.say("The program is not paused") };
-    adapter(app, stop.session)
-        .inspect(|adapter| adapter.tell(how, json!({"threadId": stop.thread})));
+fn resume(app: &mut App, how: Resume) {
+    let Some(&Stop { session, thread, .. }) = app.debug.stops.first() else {
+        return app.say("The program is not paused");
+    };
+    adapter(app, session).inspect(|adapter| adapter.resume(thread, how));
+    on_continued(app, session, Some(thread));
 }
 
 fn interrupt(app: &mut App) {
@@ -144,7 +147,9 @@ pub fn on_continued(app: &mut App, session: u64, thread: Option<u64>) {
     let was_shown = app.debug.stops.first().is_some_and(is_over);
     app.debug.stops.retain(|stop| !is_over(stop));
     if was_shown {
-        (app.debug.pause, app.debug.views) = (None, app.debug.views + 1);
+        app.debug.pause = None;
+        app.debug.pauses += 1;
+        app.debug.views += 1;
         app.debug.stops.first().cloned().into_iter().for_each(|next| pause::show(app, next));
     }
 }

@@ -1,14 +1,12 @@
 //! A paused program: its stack, and the variables of one frame.
 
 use cocode_dart::Answer;
-use cocode_dart::dap::{Frame, Variable};
+use cocode_dart::dap::{Adapter, Frame, Variable};
 use cocode_dart::lsp::Position;
 use cocode_text::{Text, motion};
 use ratatui::layout::Rect;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
 
-use super::{Stop, adapter};
+use super::{Debug, Stop, adapter};
 use crate::app::App;
 use crate::app::dialog::{self, Field, scrolled_to, stepped};
 use crate::app::input::Input;
@@ -16,7 +14,10 @@ use crate::app::language::{self, Spot};
 use crate::app::panes::Pane;
 use crate::ui::Role;
 
-const MOST_FRAMES: usize = 200;
+/// Each frame costs the adapter time at every step, so more are fetched only when they are neared.
+const FIRST_FRAMES: usize = 40;
+/// How deep the workspace's own code is looked for.
+const SEARCHED_FRAMES: usize = 300;
 const MOST_ITEMS: usize = 500;
 
 pub struct Row {
@@ -35,6 +36,8 @@ pub struct Column {
 pub struct Pause {
     pub stop: Stop,
     pub frames: Vec<Frame>,
+    /// Whether the stack may go on below `frames`, and the rest has not been asked for.
+    has_more_frames: bool,
     pub rows: Vec<Row>,
     pub stack: Column,
     pub variables: Column,
@@ -57,43 +60,94 @@ impl Pause {
     }
 }
 
-/// Asks for the list `field`, and drops an answer that comes after the view has changed.
-fn fetch<T: DeserializeOwned + Send + 'static>(
+type Reply<T> = Box<dyn FnOnce(Answer<T>) + Send>;
+
+/// Asks the adapter of the shown stop, and drops an answer that comes after `epoch` has changed.
+fn fetch<T: Send + 'static>(
     app: &App,
-    (command, field): (&str, &'static str),
-    arguments: Value,
-    then: impl FnOnce(&mut App, Vec<T>) + Send + 'static,
+    epoch: fn(&Debug) -> u64,
+    ask: impl FnOnce(&Adapter, Reply<T>),
+    then: impl FnOnce(&mut App, T) + Send + 'static,
 ) {
     let Some(adapter) = app.debug.stops.first().and_then(|stop| adapter(app, stop.session)) else {
         return;
     };
-    let (view, sender) = (app.debug.views, app.sender.clone());
-    adapter.list(command, arguments, field, move |answer| {
+    let (asked_in, sender) = (epoch(&app.debug), app.sender.clone());
+    let reply = move |answer| {
         sender.send(move |app| match answer {
-            _ if app.debug.views != view => {}
-            Ok(list) => then(app, list),
+            _ if epoch(&app.debug) != asked_in => {}
+            Ok(found) => then(app, found),
             Err(reason) => app.complain(reason),
         });
-    });
+    };
+    ask(adapter, Box::new(reply));
 }
 
 pub fn show(app: &mut App, stop: Stop) {
-    let arguments = json!({"threadId": stop.thread, "startFrame": 0, "levels": MOST_FRAMES});
-    fetch(app, ("stackTrace", "stackFrames"), arguments, |app, frames: Vec<Frame>| {
-        let own = frames.iter().position(Frame::is_own).unwrap_or(0);
-        let (stack, variables) = Default::default();
-        app.debug.pause =
-            Some(Pause { stop, frames, rows: Vec::new(), stack, variables, is_in_stack: false });
+    show_with_more(app, stop, Vec::new());
+}
+
+fn show_with_more(app: &mut App, stop: Stop, mut frames: Vec<Frame>) {
+    fetch_frames(app, stop.thread, frames.len(), |app, more, has_more_frames| {
+        frames.extend(more);
+        let own = frames.iter().position(Frame::is_own);
+        if own.is_none() && has_more_frames && frames.len() < SEARCHED_FRAMES {
+            return show_with_more(app, stop, frames);
+        }
+        let (rows, stack, variables) = Default::default();
+        app.debug.pause = Some(Pause {
+            stop,
+            frames,
+            has_more_frames,
+            rows,
+            stack,
+            variables,
+            is_in_stack: false,
+        });
         app.panes.show(Pane::Debug);
-        select_frame(app, own);
+        select_frame(app, own.unwrap_or(0));
     });
+}
+
+/// `then` also learns whether there may be more.
+fn fetch_frames(
+    app: &App,
+    thread: u64,
+    start: usize,
+    then: impl FnOnce(&mut App, Vec<Frame>, bool) + Send + 'static,
+) {
+    let count = start.max(FIRST_FRAMES);
+    let ask = |adapter: &Adapter, reply| adapter.stack(thread, start, count, reply);
+    fetch(
+        app,
+        |debug| debug.pauses,
+        ask,
+        move |app, frames: Vec<Frame>| {
+            let has_more = frames.len() >= count;
+            then(app, frames, has_more);
+        },
+    );
+}
+
+fn deepen_the_stack(app: &mut App) {
+    let is_near_the_end = |it: &&mut Pause| it.stack.selected + FIRST_FRAMES / 2 >= it.frames.len();
+    let Some(pause) = app.debug.pause.as_mut().filter(is_near_the_end) else { return };
+    let (thread, start) = (pause.stop.thread, pause.frames.len());
+    if std::mem::take(&mut pause.has_more_frames) {
+        fetch_frames(app, thread, start, |app, frames, has_more| {
+            let Some(pause) = &mut app.debug.pause else { return };
+            pause.frames.extend(frames);
+            pause.has_more_frames = has_more;
+        });
+    }
 }
 
 fn select_frame(app: &mut App, index: usize) {
     let Some(pause) = app.debug.pause.as_mut().filter(|it| index < it.frames.len()) else { return };
     (pause.stack.selected, pause.variables.selected, pause.rows) = (index, 0, Vec::new());
     app.debug.views += 1;
-    let frame = &pause.frames[index];
+    deepen_the_stack(app);
+    let Some(frame) = app.debug.pause.as_ref().and_then(Pause::frame) else { return };
     let Some(source) = &frame.source else { return };
     let at =
         Position { line: frame.line.saturating_sub(1), character: frame.column.saturating_sub(1) };
@@ -103,17 +157,23 @@ fn select_frame(app: &mut App, index: usize) {
     if !matches!(focused, Pane::Tree | Pane::Editor) && app.panes.is_shown(focused) {
         app.focus(focused);
     }
-    fetch(app, ("scopes", "scopes"), json!({"frameId": id}), |app, scopes: Vec<Variable>| {
-        let Some(pause) = &mut app.debug.pause else { return };
-        let opened = scopes.iter().enumerate().filter(|(_, scope)| scope.name != "Globals");
-        let opened: Vec<_> = opened.map(|(index, _)| pause.rows.len() + index).collect();
-        pause.rows.extend(scopes.into_iter().map(|variable| Row {
-            depth: 0,
-            variable,
-            is_open: false,
-        }));
-        opened.into_iter().for_each(|index| toggle(app, index));
-    });
+    let ask = |adapter: &Adapter, reply| adapter.scopes(id, reply);
+    fetch(
+        app,
+        |debug| debug.views,
+        ask,
+        |app, scopes: Vec<Variable>| {
+            let Some(pause) = &mut app.debug.pause else { return };
+            let opened = scopes.iter().enumerate().filter(|(_, scope)| scope.name != "Globals");
+            let opened: Vec<_> = opened.map(|(index, _)| pause.rows.len() + index).collect();
+            pause.rows.extend(scopes.into_iter().map(|variable| Row {
+                depth: 0,
+                variable,
+                is_open: false,
+            }));
+            opened.into_iter().for_each(|index| toggle(app, index));
+        },
+    );
 }
 
 pub fn step(app: &mut App, by: isize) {
@@ -143,20 +203,28 @@ fn toggle(app: &mut App, index: usize) {
     if !row.is_open {
         return replace_children(rows, index, Vec::new());
     }
-    let arguments = json!({"variablesReference": reference, "start": 0, "count": length.map(|it| it.min(MOST_ITEMS))});
-    fetch(app, ("variables", "variables"), arguments, move |app, mut children: Vec<Variable>| {
-        let Some(Pause { rows, .. }) = &mut app.debug.pause else { return };
-        let left_out = length.unwrap_or(0).saturating_sub(MOST_ITEMS);
-        children.extend(
-            (left_out > 0)
-                .then(|| Variable { name: format!("… {left_out} more"), ..Variable::default() }),
-        );
-        if let Some(index) =
-            rows.iter().position(|it| it.is_open && it.variable.variables_reference == reference)
-        {
-            replace_children(rows, index, children);
-        }
-    });
+    // One more shows whether a map, which tells no length, goes on.
+    let ask = |adapter: &Adapter, reply| adapter.variables(reference, MOST_ITEMS + 1, reply);
+    fetch(
+        app,
+        |debug| debug.views,
+        ask,
+        move |app, mut children: Vec<Variable>| {
+            let Some(Pause { rows, .. }) = &mut app.debug.pause else { return };
+            if let Some([last]) = children.get_mut(MOST_ITEMS..) {
+                let left_out = length
+                    .map(|it| format!("{} ", it.saturating_sub(MOST_ITEMS)))
+                    .unwrap_or_default();
+                *last = Variable { name: format!("… {left_out}more"), ..Variable::default() };
+            }
+            if let Some(index) = rows
+                .iter()
+                .position(|it| it.is_open && it.variable.variables_reference == reference)
+            {
+                replace_children(rows, index, children);
+            }
+        },
+    );
 }
 
 fn replace_children(rows: &mut Vec<Row>, parent: usize, children: Vec<Variable>) {

@@ -180,12 +180,7 @@ fn show(app: &mut App, spot: Spot, CompletionList { is_incomplete, mut items }: 
     // A fresher list must not put another entry under the one that the user has chosen.
     let earlier = completion.list.take();
     let chosen = earlier.as_ref().filter(|it| it.selected > 0).and_then(List::chosen);
-    let is_chosen = |&index: &usize| {
-        let item = &list.items[index];
-        chosen.is_some_and(|it| {
-            (&it.label, it.kind, &it.data) == (&item.label, item.kind, &item.data)
-        })
-    };
+    let is_chosen = |&index: &usize| chosen.is_some_and(|it| it.is_same_as(&list.items[index]));
     let selected = list.matches.iter().position(is_chosen).unwrap_or(0);
     completion.list = Some(list);
     step(app, selected as isize);
@@ -248,7 +243,7 @@ pub fn accept(app: &mut App) {
         });
     }
     item.command.take().into_iter().for_each(|command| refactoring::execute(app, command));
-    match Spot::here(app).filter(|_| !item.data["importUris"].is_null()) {
+    match Spot::here(app).filter(|_| item.may_need_import()) {
         Some(spot) => import(app, spot, json!(item), is_call),
         None => app.language.info.may_be_in_call |= is_call,
     }

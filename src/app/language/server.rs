@@ -102,7 +102,11 @@ fn stop(app: &mut App, next: State) -> Vec<Waiter> {
     (link.starts, link.is_analysed) = (link.starts + 1, false);
     match std::mem::replace(&mut link.state, next) {
         State::Starting(waiters) => waiters,
-        _ => Vec::new(),
+        State::Ready(server) => {
+            std::thread::spawn(|| server.shut_down());
+            Vec::new()
+        }
+        State::Off | State::Failed(_) => Vec::new(),
     }
 }
 
@@ -149,11 +153,9 @@ fn on_event(app: &mut App, event: Event) {
         Event::Analysed => app.language.link.is_analysed = true,
         Event::Message(text) => app.say(text.replace('\n', " ")),
         Event::Edit(request, edit) => edits::apply(app, edit, |app, outcome| {
-            app.language
-                .link
-                .server()
-                .map(|server| server.applied(request, outcome))
-                .unwrap_or_default()
+            if let Some(server) = app.language.link.server() {
+                server.applied(request, outcome);
+            }
         }),
         Event::Ended(reason) => {
             let crashes = &mut app.language.link.crashes;

@@ -37,6 +37,10 @@ pub const ACTIONS: &[Action] = &[
     Action::new("run.stop", "Run: stop the tests or the app", session::stop),
     Action::new("run.reload", "Run: hot reload", |app| reload::now(app, false)),
     Action::new("run.restart", "Run: hot restart", reload::restart),
+    Action::new("run.input", "Run: give the program a line of input", session::ask_for_input),
+    Action::new("run.end_input", "Run: end the program's input", |app| {
+        _ = session::feed(app, None)
+    }),
     Action::new("run.devtools", "Run: copy the DevTools link", devtools),
     Action::new("run.pub_get", "Run: pub get", |app| {
         let file = app.editor.document().map_or(&app.workspace, |document| &document.real_path);
@@ -96,6 +100,7 @@ impl Run {
 }
 
 pub fn on_saved(app: &mut App, path: &Path) {
+    super::debug::breakpoints::on_saved(app, path);
     if path.ends_with("pubspec.yaml") {
         pub_get(app, path);
     } else if app.settings.reload_on_save && path.extension().is_some_and(|it| it == "dart") {

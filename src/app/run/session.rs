@@ -1,12 +1,13 @@
 //! One run, from saving the files to the program's end.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use cocode_dart::dap::{Adapter, Event};
 use cocode_dart::launch::{self, Launch};
 
 use super::{fail, log, reload, testing};
+use crate::app::dialog::{self, Field};
 use crate::app::panes::Pane;
 use crate::app::sdk::with_sdk;
 use crate::app::{App, debug, editor};
@@ -76,7 +77,16 @@ fn start_adapter(app: &App, id: u64, launch: Launch) {
                 launch::pub_get(&found.sdk, &launch.program)?;
             }
             Adapter::start(&found.sdk, &launch, move |event| {
-                _ = sender.send(move |app| on_event(app, id, event))
+                let (taken, wait) = mpsc::channel::<()>();
+                let is_output = matches!(event, Event::Output { .. });
+                sender.send(move |app| {
+                    on_event(app, id, event);
+                    drop(taken);
+                });
+                // A program that prints without end must not pile its output up ahead of keys.
+                if is_output {
+                    wait.recv().ok();
+                }
             })
         },
         move |app, adapter| match adapter {
@@ -152,16 +162,31 @@ fn on_event(app: &mut App, id: u64, event: Event) {
 /// Asks the latest run to end. Asked again, it does not wait.
 pub fn stop(app: &mut App) {
     let Some(session) = app.run.sessions.last_mut() else { return app.say("Nothing is running") };
-    match &session.adapter {
-        Some(adapter) if !session.is_stopping => {
-            adapter.tell("terminate", serde_json::json!({}));
-            (session.is_stopping, session.status) = (true, ("stopping…".to_owned(), Role::Muted));
-        }
-        _ => {
-            let id = session.id;
-            on_event(app, id, Event::Ended(None));
-        }
+    let was_stopping = std::mem::replace(&mut session.is_stopping, true);
+    if !was_stopping && session.adapter.as_ref().is_some_and(Adapter::terminate) {
+        session.status = ("stopping…".to_owned(), Role::Muted);
+    } else {
+        let id = session.id;
+        on_event(app, id, Event::Ended(None));
     }
+}
+
+pub fn ask_for_input(app: &mut App) {
+    dialog::prompt(app, "A line for the program to read", Field::default(), |app, line| {
+        if feed(app, Some(format!("{line}\n"))) {
+            app.run.log.write(&format!("{line}\n"), Role::Accent, &app.workspace.as_path().into());
+        }
+    });
+}
+
+/// Nothing ends the program's input. False, with a message, if it takes none.
+pub fn feed(app: &mut App, text: Option<String>) -> bool {
+    let adapter = app.run.app().and_then(|session| session.adapter.as_ref());
+    let is_taken = adapter.is_some_and(|adapter| adapter.feed(text));
+    if !is_taken {
+        app.complain("No Dart program that takes input is running");
+    }
+    is_taken
 }
 
 fn remove(app: &mut App, id: u64) {

@@ -1,5 +1,7 @@
 //! Choosing what to run, on which device, and with which options.
 
+use std::path::PathBuf;
+
 use cocode_dart::launch::{self, Launch};
 
 use super::{Mode, fail, session};
@@ -50,26 +52,35 @@ fn start(app: &mut App, mut target: Launch, mode: Mode) {
     }
     app.run.target = Some(target.clone());
     target.tool_args.extend(words(&app.run.options));
-    if target.needs_device() {
+    start_on_a_device(app, target, mode);
+}
+
+/// Asks for a device first, if `launch` needs one and none has been chosen.
+pub fn start_on_a_device(app: &mut App, mut launch: Launch, mode: Mode) {
+    if launch.needs_device() {
         let Some(device) = &app.run.device else {
-            return with_device(app, false, move |app| start_usual(app, mode));
+            let folder = launch.folder.clone();
+            return with_device(app, folder, false, move |app| {
+                start_on_a_device(app, launch, mode)
+            });
         };
-        target.name += &format!(" on {}", device.name);
-        target.device = Some(device.id.clone());
+        launch.name += &format!(" on {}", device.name);
+        launch.device = Some(device.id.clone());
     }
-    session::start(app, target, mode);
+    session::start(app, launch, mode);
 }
 
 pub fn choose_device(app: &mut App) {
-    with_device(app, true, |app| app.say("The next start uses that device"));
+    let folder = app.run.target.as_ref().map_or(&app.workspace, |target| &target.folder).clone();
+    with_device(app, folder, true, |app| app.say("The next start uses that device"));
 }
 
 fn with_device(
     app: &mut App,
+    folder: PathBuf,
     always_asks: bool,
-    then: impl FnOnce(&mut App) + Copy + Send + 'static,
+    then: impl FnOnce(&mut App) + Clone + Send + 'static,
 ) {
-    let folder = app.run.target.as_ref().map_or(&app.workspace, |target| &target.folder).clone();
     app.say("Looking for devices…");
     with_sdk(
         app,
@@ -88,6 +99,7 @@ fn with_device(
                 Ok(mut all) if all.len() == 1 && !always_asks => take(app, all.remove(0)),
                 Ok(all) => {
                     let item = |device: launch::Device| {
+                        let take = take.clone();
                         Item::new(device.name.clone(), device.target_platform.clone(), move |app| {
                             take(app, device)
                         })
@@ -107,7 +119,7 @@ pub fn ask_for_options(app: &mut App) {
     });
 }
 
-/// Split at blanks outside quotes. No shell sees them.
+/// Split at blanks outside quotes. No shell sees them, and a backslash stays, as Windows' paths need.
 fn words(line: &str) -> Vec<String> {
     let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
     for c in line.chars() {

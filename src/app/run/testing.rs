@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use cocode_dart::launch::{Launch, TestFailure, TestSummary};
 use cocode_dart::lsp::Position;
 
-use super::{Mode, session};
+use super::{Mode, targets};
 use crate::app::App;
 use crate::app::language::{self, Spot};
 use crate::ui::Role;
@@ -46,13 +46,9 @@ pub fn again(app: &mut App) {
     }
 }
 
-pub fn start(app: &mut App, mut launch: Launch, mode: Mode) {
-    // Of Flutter's tests only these run on a device.
-    if launch.program.starts_with(launch.folder.join("integration_test")) {
-        launch.device = launch.device.or(app.run.device.as_ref().map(|device| device.id.clone()));
-    }
+pub fn start(app: &mut App, launch: Launch, mode: Mode) {
     app.run.tests = Tests { last: Some((launch.clone(), mode)), failures: VecDeque::new() };
-    session::start(app, launch, mode);
+    targets::start_on_a_device(app, launch, mode);
 }
 
 pub fn sum_up(app: &mut App, launch: &Launch, report: &str) {

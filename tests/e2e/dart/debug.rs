@@ -77,3 +77,26 @@ bool isDone() => false;
     tui.command("which exceptions").send("None").send(ENTER);
     tui.send(f(5)).wait_for("has ended").wait_for("Exited (255)");
 }
+
+#[test]
+fn a_breakpoint_outlasts_the_window_and_a_large_state_comes_in_parts() {
+    let main = "void descend(int depth, Map<int, int> map) {
+  if (depth > 0) return descend(depth - 1, map);
+  print(map.length);
+}
+
+void main() => descend(90, {for (var i = 0; i < 20000; i++) i: -i});
+";
+    let project = without_analysis(Package::new("shop").file("bin/shop.dart", main));
+    let mut tui = project.tui(&["bin/shop.dart"]);
+    tui.click("print(map").send(f(9)).send(keys::CTRL_HOME).send(ENTER).wait_for("●  4");
+    assert_eq!(tui.send(ctrl('s')).wait_for("Saved").send(ctrl('q')).wait_for_exit(), 0);
+
+    let mut tui = project.tui(&["bin/shop.dart"]);
+    tui.wait_for("●  4").send(f(5)).wait_for("►  4").click("▸ map").wait_for("1 -> -1");
+    tui.send(DOWN.repeat(510)).wait_for("499 -> -499").wait_for("… more").send(TAB);
+    for depth in 1..=90 {
+        tui.send(DOWN).wait_for(&format!("depth = {depth} "));
+    }
+    tui.send(DOWN).wait_for("►  7");
+}

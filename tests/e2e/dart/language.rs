@@ -10,7 +10,7 @@ const ALT_ENTER: &str = "\x1b[13;3u";
 fn shop(main: &str) -> Project {
     let cart = format!(
         "/// Adds **up** the items.\r\n{WIDE} int total(List<int> items, int off) => items.length - off;\r\n\r\n\
-         class Box {{\r\n  Box({{Object? child}});\r\n}}\r\n"
+         class Box {{\r\n  Box({{Object? child}});\r\n}}\r\n\r\nclass Crate implements Box {{}}\r\n"
     );
     resolved(Package::new("shop").file("lib/cart.dart", &cart).file("bin/main.dart", main))
 }
@@ -61,7 +61,7 @@ fn code_is_checked_explained_and_navigated() {
     tui.send("main").send(ENTER).wait_for_caret_at("total([1]");
     tui.send(ctrl('o')).wait_for_caret_at("total(List<int> items, int off) =>");
     tui.command("symbol in this file").wait_for("Symbols in the file").send("Box").send(ENTER);
-    tui.wait_for_caret_at("Box {");
+    tui.wait_for_caret_at("Box {").command("list the implementations").wait_for_caret_at("Crate");
     tui.command("symbol in the workspace").send("main").wait_for("main()  ").send(ENTER);
     tui.wait_for_caret_at("void main");
 
@@ -88,7 +88,9 @@ fn code_is_checked_explained_and_navigated() {
 #[test]
 fn code_is_completed_refactored_and_formatted() {
     let project = shop(&format!("import 'dart:io';\n\nvoid main() {{\n  {WIDE}\n}}\n"));
-    let mut tui = project.tui(&["bin/main.dart"]);
+    // Each sign in its name means something in a URI.
+    let test = "test/a #%41[한]_test.dart";
+    let mut tui = project.write(test, "void main() {\n  \n}\n").tui(&[test, "bin/main.dart"]);
     tui.wait_for("Unused import").go_to_line(4).send(END).send(" tota");
     tui.wait_for("package:shop/cart.dart").send(ENTER).wait_for("total(items, off)");
     tui.wait_for("total(List<int> items, int off)")
@@ -134,7 +136,55 @@ fn code_is_completed_refactored_and_formatted() {
          sum([1], discount);\n  '한😀'.toUpperCase();\n  Random();\n  print(1);\n}}\n\nint get discount => 2;\n"
     );
     save_until(&mut tui, &project, &expected);
-    assert_eq!(tui.wait_for("print(1);").send(ctrl('q')).wait_for_exit(), 0);
+
+    tui.wait_for("print(1);").click("_test.dart  ").wait_for_no("print(1);");
+    tui.go_to_line(2).send(END).send("test").wait_for("… test").send(TAB).send("adds");
+    tui.wait_for("import 'package:test/test.dart';").wait_for("test('adds', () {");
+    assert_eq!(tui.send(ctrl('s')).wait_for("Saved a #").send(ctrl('q')).wait_for_exit(), 0);
+}
+
+/// The only `dart` is a script that answers `initialize`, and then runs `rest`.
+#[cfg(unix)]
+fn with_scripted_server(rest: &str) -> Project {
+    let mut project = crate::project();
+    Package::new("shop").file("lib/a.dart", "").write(&project.root);
+    let script = r#"#!/bin/sh
+        PATH=/usr/bin:/bin
+        say() { printf 'Content-Length: %s\r\n\r\n%s' ${#1} "$1"; }
+        read -r _ && say '{"jsonrpc": "2.0", "id": 1, "result": {}}'"#;
+    std::fs::write(project.home.join("dart"), format!("{script}\n{rest}\n")).unwrap();
+    project.shell("chmod +x ~/dart; : > ~/log");
+    project.env.insert("PATH".into(), project.home.clone().into());
+    project
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_that_keeps_crashing_is_left_off_until_it_is_asked_for() {
+    let project = with_scripted_server("printf x >> ~/log; echo 'Out of memory' >&2");
+    let starts = || std::fs::read(project.home.join("log")).unwrap().len();
+    let mut tui = project.tui(&["lib/a.dart"]);
+    tui.wait_for("keeps crashing: Out of memory");
+    assert_eq!(starts(), 5);
+    tui.send("typing.").wait_for("typing.").wait_for("no analysis");
+    tui.command("restart the language server").wait_for("keeps crashing");
+    assert_eq!(starts(), 10);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_is_refused_what_is_unknown_and_is_told_to_shut_down() {
+    let project = with_scripted_server(
+        r#"say '{"jsonrpc": "2.0", "id": 7, "method": "$/odd"}'; cat >> ~/log"#,
+    );
+    let hears = |text: &str| {
+        eventually(|| std::fs::read_to_string(project.home.join("log")).unwrap().find(text))
+    };
+    let mut tui = project.tui(&["lib/a.dart"]);
+    hears(r#""id":7,"error":{"code":-32601"#);
+    hears("didOpen");
+    tui.command("restart the language server");
+    assert!(hears(r#""method":"shutdown"}"#) < hears(r#""method":"exit"}"#));
 }
 
 #[test]

@@ -105,12 +105,62 @@ fn the_app_follows_a_linked_task_and_a_rollback_but_no_half_made_turn() {
 }
 
 #[test]
-fn a_flutter_app_runs_on_the_chosen_device() {
-    let mut project =
-        without_analysis(shop("lib/main.dart").depends_on("flutter", "{sdk: flutter}"));
+fn a_dart_program_reads_input_and_prints_any_bytes() {
+    let main = "import 'dart:convert';
+import 'dart:io';
+
+void main() {
+  stdout.add([...utf8.encode('장바구니\\n' * 20000), 0xff, ...'lat' 'in\\n'.codeUnits]);
+  stdout.flush().then((_) {
+    for (String? line; (line = stdin.readLineSync(encoding: utf8)) != null;) print('<$line>');
+    print('no ' 'more');
+    ProcessSignal.sigterm.watch().listen((_) => Future.delayed(Duration(seconds: 1), () => exit(3)));
+    print('wait' 'ing');
+  });
+}
+";
+    let project = without_analysis(Package::new("shop").file("bin/shop.dart", main));
+    let mut tui = project.tui_program(&["bin/shop.dart"]).size(140, 50).start();
+    tui.wait_for("void main").command("Run: start").wait_for("latin");
+    tui.command("line of input").send("한 줄").send(ENTER).wait_for("<한 줄>");
+    tui.command("end the program's input").wait_for("no more");
+    tui.command("line of input").send(ENTER).wait_for("No Dart program that takes input");
+    if cfg!(unix) {
+        // It outlasts its adapter.
+        tui.wait_for("waiting").command("Run: stop").wait_for("Exited (3).").wait_for("has ended");
+    }
+}
+
+fn with_flutter(package: Package) -> Project {
+    let mut project = without_analysis(package.depends_on("flutter", "{sdk: flutter}"));
     let sdk = project.home.join("flutter");
     dart::install_flutter(&sdk);
     project.env.insert("FLUTTER_ROOT".into(), sdk.into());
+    project
+}
+
+#[test]
+fn an_integration_test_asks_for_a_device_and_a_web_app_only_for_a_reload() {
+    let test = "import 'package:test/test.dart';\nvoid main() => test('opens', () {});\n";
+    let package = shop("lib/main.dart").with_runner().file("integration_test/a_test.dart", test);
+    let project = with_flutter(package);
+    let files = ["lib/label.dart", "integration_test/a_test.dart"];
+    let mut tui = project.tui_program(&files).size(140, 50).start();
+    tui.wait_for("'opens'").command("tests in this file").wait_for("web-javascript");
+    tui.send("chrome").send(ENTER).wait_for("on Chrome in debug mode").wait_for("Tests: 1 passed");
+
+    tui.click("label.dart  ").wait_for("label()").command("Run: start").wait_for("shows one #1");
+    save_label(&mut tui, "oops");
+    tui.wait_for("Asked for a hot reload");
+    let stopped = project.path(".dart_tool/stopped");
+    std::fs::remove_file(&stopped).ok();
+    tui.command("Run: stop").wait_for("on Chrome has ended");
+    assert!(stopped.exists());
+}
+
+#[test]
+fn a_flutter_app_runs_on_the_chosen_device() {
+    let project = with_flutter(shop("lib/main.dart"));
     let mut tui = project.tui_program(&["lib/label.dart"]).size(140, 50).start();
     tui.wait_for("label()")
         .command("Run: set options")
@@ -118,7 +168,7 @@ fn a_flutter_app_runs_on_the_chosen_device() {
     tui.send(ENTER)
         .command("Run: start")
         .wait_for("android-arm64")
-        .wait_for("2/2")
+        .wait_for("3/3")
         .send("pixel")
         .send(ENTER);
     tui.wait_for("on Pixel 9 in debug mode").wait_for("given [] a b dev.").wait_for("shows one #1");
@@ -132,6 +182,7 @@ fn a_flutter_app_runs_on_the_chosen_device() {
     tui.wait_for("shows three").command("hot restart").wait_for("Restarted application");
     tui.wait_for("Hot restart took");
     quit_and_leave_nothing_running(tui, &project);
+    eventually(|| project.path(".dart_tool/stopped").exists().then_some(()));
 }
 
 #[test]

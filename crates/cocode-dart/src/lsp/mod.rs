@@ -7,20 +7,25 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use url::Url;
 
 pub use self::types::*;
 use crate::Sdk;
+use crate::json::Unread;
 use crate::wire::{Answer, Wire};
 
 /// The server's own 100 ms leave the first list in a file empty.
 const COMPLETION_BUDGET_MS: u32 = 1000;
+/// How long the server gets for each step of shutting down.
+const SHUTTING_DOWN: Duration = Duration::from_secs(2);
+const METHOD_NOT_FOUND: i32 = -32601;
 
 pub enum Event {
     Diagnostics(PathBuf, Vec<Diagnostic>),
@@ -44,11 +49,13 @@ pub struct Options<'a> {
     pub allows_plugins: bool,
 }
 
-/// It ends when this is dropped.
+/// It is killed when this is dropped.
 pub struct Server {
     wire: Wire,
     versions: HashMap<PathBuf, u64>,
     changes_sent: Arc<AtomicU64>,
+    /// Disconnected once the process has ended.
+    lifetime: mpsc::Receiver<()>,
 }
 
 impl Server {
@@ -61,8 +68,8 @@ impl Server {
         let mut command = Command::new(&sdk.dart);
         command.args(["language-server", "--client-id=cocode"]).current_dir(options.root);
         command.args((!options.allows_plugins).then_some("--no-plugins"));
-        let (report, outcome) = mpsc::channel();
-        let (report_end, on_end, mut is_analysed) = (report.clone(), on_event.clone(), false);
+        let (is_serving, (alive, lifetime)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+        let (was_serving, on_end, mut is_analysed) = (is_serving.clone(), on_event.clone(), false);
         let wire = Wire::open(
             &mut command,
             move |wire, message| match receive(wire, message) {
@@ -70,13 +77,18 @@ impl Server {
                 event => event.into_iter().for_each(&on_event),
             },
             move |reason| {
-                if let Err(mpsc::SendError(Err(reason))) = report_end.send(Err(reason)) {
+                drop(alive);
+                // An earlier end is this function's own failure.
+                if was_serving.load(Ordering::SeqCst) {
                     on_end(Event::Ended(reason));
                 }
             },
         )?;
-        let server = Self { wire, versions: HashMap::new(), changes_sent: Arc::default() };
-        server.request::<Value>("initialize", introduction(options), move |answer| {
+        let server =
+            Self { wire, versions: HashMap::new(), changes_sent: Arc::default(), lifetime };
+        let (report, outcome) = mpsc::channel();
+        server.request("initialize", introduction(options), move |answer: Answer<IgnoredAny>| {
+            is_serving.store(answer.is_ok(), Ordering::SeqCst);
             report.send(answer).ok();
         });
         outcome.recv().map_err(io::Error::other)?.map_err(|reason| {
@@ -88,6 +100,17 @@ impl Server {
         })?;
         server.notify("initialized", json!({}));
         Ok(server)
+    }
+
+    /// Blocks for a few seconds at most. A kill alone would end only a version manager's shim.
+    pub fn shut_down(self) {
+        let (answered, wait) = mpsc::channel::<()>();
+        let request = |id| json!({"jsonrpc": "2.0", "id": id, "method": "shutdown"});
+        self.wire.ask(request, |_: Answer<IgnoredAny>| drop(answered));
+        wait.recv_timeout(SHUTTING_DOWN).ok();
+        self.wire.send(json!({"jsonrpc": "2.0", "method": "exit"}));
+        self.wire.close();
+        self.lifetime.recv_timeout(SHUTTING_DOWN).ok();
     }
 
     pub fn request<T: DeserializeOwned>(
@@ -202,39 +225,69 @@ fn introduction(options: &Options) -> Value {
     })
 }
 
-fn receive(wire: &Wire, mut message: Value) -> Option<Event> {
-    let fields = message.as_object_mut()?;
-    let mut take = |name: &str| fields.remove(name).unwrap_or_default();
-    let (id, method, params) = (take("id"), take("method"), take("params"));
-    let answer = |result: Value| {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Incoming<'a> {
+    id: Value,
+    method: Option<String>,
+    #[serde(borrow)]
+    params: Unread<'a>,
+    result: Unread<'a>,
+    error: Option<Unread<'a>>,
+}
+
+/// What the server has found in one file.
+#[derive(Deserialize)]
+struct Published<T> {
+    #[serde(rename = "uri", deserialize_with = "file_path")]
+    path: PathBuf,
+    #[serde(rename = "diagnostics", alias = "labels")]
+    found: Vec<T>,
+}
+
+fn receive(wire: &Wire, message: &str) -> Option<Event> {
+    let Incoming { id, method, params, result, error } = serde_json::from_str(message).ok()?;
+    let field = |part: Unread, name: &str| {
+        part.read::<Value>().ok().and_then(|mut all| all.get_mut(name).map(Value::take))
+    };
+    let text_of = |part| field(part, "message")?.as_str().map(str::to_owned);
+    let answer = |outcome: &str, value: Value| {
         if !id.is_null() {
-            wire.send(json!({"jsonrpc": "2.0", "id": id, "result": result}));
+            wire.send(json!({"jsonrpc": "2.0", "id": id, outcome: value}));
         }
         None
     };
-    let path = || file_path(&params["uri"]).ok();
-    match method.as_str() {
-        None => {
-            let refusal = take("error")["message"].as_str().map(str::to_owned);
-            wire.settle(&id, refusal.map_or_else(|| Ok(take("result")), Err));
-            None
+    let Some(method) = method else {
+        let refusal = error.map(|error| text_of(error).unwrap_or_default());
+        wire.settle(id.as_u64()?, refusal.map_or(Ok(result), Err));
+        return None;
+    };
+    match &*method {
+        "textDocument/publishDiagnostics" => {
+            params.read().ok().map(|Published { path, found }| Event::Diagnostics(path, found))
         }
-        Some("textDocument/publishDiagnostics") => {
-            Some(Event::Diagnostics(path()?, Vec::deserialize(&params["diagnostics"]).ok()?))
+        "dart/textDocument/publishClosingLabels" => {
+            params.read().ok().map(|Published { path, found }| Event::ClosingLabels(path, found))
         }
-        Some("dart/textDocument/publishClosingLabels") => {
-            Some(Event::ClosingLabels(path()?, Vec::deserialize(&params["labels"]).ok()?))
+        "$/analyzerStatus" => (field(params, "isAnalyzing")? == false).then_some(Event::Analysed),
+        // A question is shown, and none of its answers is chosen.
+        "window/showMessage" | "window/showMessageRequest" => {
+            answer("result", Value::Null);
+            text_of(params).map(Event::Message)
         }
-        Some("$/analyzerStatus") => (params["isAnalyzing"] == false).then_some(Event::Analysed),
-        Some("window/showMessage") => Some(Event::Message(params["message"].as_str()?.to_owned())),
-        Some("workspace/applyEdit") => match WorkspaceEdit::deserialize(&params["edit"]) {
-            Ok(edit) => Some(Event::Edit(EditRequest(id), edit)),
-            Err(error) => answer(json!({"applied": false, "failureReason": error.to_string()})),
-        },
-        Some("workspace/configuration") => {
+        "workspace/applyEdit" => {
+            match WorkspaceEdit::deserialize(field(params, "edit").unwrap_or_default()) {
+                Ok(edit) => Some(Event::Edit(EditRequest(id), edit)),
+                Err(why) => {
+                    answer("result", json!({"applied": false, "failureReason": why.to_string()}))
+                }
+            }
+        }
+        "workspace/configuration" => {
             let settings = json!({"completeFunctionCalls": true, "showTodos": false});
-            answer(vec![settings; params["items"].as_array().map_or(0, Vec::len)].into())
+            let count = field(params, "items").and_then(|items| items.as_array().map(Vec::len));
+            answer("result", vec![settings; count.unwrap_or(0)].into())
         }
-        Some(_) => answer(Value::Null),
+        _ => answer("error", json!({"code": METHOD_NOT_FOUND, "message": "unknown method"})),
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use url::Url;
 
 const SNIPPET_FORMAT: u8 = 2;
@@ -123,7 +124,7 @@ pub struct CompletionItem {
     #[serde(skip_serializing)]
     insert_text_format: u8,
     /// What `completionItem/resolve` needs to work out an import.
-    pub data: Value,
+    data: Option<Box<RawValue>>,
     #[serde(skip_serializing)]
     pub additional_text_edits: Vec<TextEdit>,
     /// Adds the import to another file, when this one is a part.
@@ -132,6 +133,19 @@ pub struct CompletionItem {
 }
 
 impl CompletionItem {
+    /// Whether the two name the same thing, though they come from different lists.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.label, self.kind, self.data()) == (&other.label, other.kind, other.data())
+    }
+
+    pub fn may_need_import(&self) -> bool {
+        serde_json::from_str(self.data()).is_ok_and(|data: Value| !data["importUris"].is_null())
+    }
+
+    fn data(&self) -> &str {
+        self.data.as_deref().map_or("null", RawValue::get)
+    }
+
     pub fn is_snippet(&self) -> bool {
         self.insert_text_format == SNIPPET_FORMAT
     }

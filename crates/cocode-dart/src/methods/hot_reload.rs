@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 use super::compiler_errors;
 use crate::finding::{Finding, Kind, Problem};
 use crate::site::Sources;
-use crate::vm_service::{VmService, result_of};
+use crate::vm_service::{VmService, is_web, refusal, result_of};
 use crate::workspace::Folder;
 
 const WATCH: Duration = Duration::from_secs(2);
@@ -79,6 +79,9 @@ impl App {
         for stream in ["Service", "Extension", "Debug", "Isolate"] {
             vm.call("streamListen", json!({"streamId": stream})).await?;
         }
+        // Left to the disconnect, this would run beside the next client's `streamListen`. Dart's
+        // development service then deadlocks, and lets no client listen for as long as the app runs.
+        vm.call("streamCancel", json!({"streamId": "Service"})).await.ok();
         let isolates = vm.call("getVM", json!({})).await?;
         if is_web(&isolates) {
             return Err(io::Error::other("a web app does not tell how a reload went"));
@@ -198,30 +201,6 @@ impl App {
                 .collect(),
             place: places.into_iter().find(|(uri, ..)| !uri.starts_with("dart:")),
         }
-    }
-}
-
-/// Flutter's tool answers a web app's reload with success even after a compile error.
-pub fn is_web(vm: &Value) -> bool {
-    vm["targetCPU"] == "Web"
-}
-
-pub fn refusal(answer: io::Result<Value>) -> Option<String> {
-    match answer {
-        Ok(report) if report["success"] == false => {
-            let notices = report["notices"].as_array().into_iter().flatten();
-            Some(
-                notices
-                    .filter_map(|notice| notice["message"].as_str())
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            )
-        }
-        Ok(_) => None,
-        Err(error) if error.to_string().is_empty() => {
-            Some("Flutter gave no reason; any compile errors are in the app's log".into())
-        }
-        Err(error) => Some(error.to_string()),
     }
 }
 

@@ -35,6 +35,19 @@ async fn a_flutter_package_is_checked_by_the_flutter_that_fvm_pins() {
 }
 
 #[tokio::test]
+async fn a_missing_android_sdk_is_no_defect() {
+    let mut task = app();
+    install_flutter(&task.home.join("flutter"));
+    task.caller
+        .env
+        .0
+        .insert("FLUTTER_ROOT".into(), task.home.join("flutter").display().to_string());
+    task.edit("app/hook/build.dart", "void main() {}\n");
+    assert_eq!(task.check([Build]).await, [NO_TOOL]);
+    assert!(task.raw().contains("Android SDK could not be found"), "{}", task.raw());
+}
+
+#[tokio::test]
 async fn dart_alone_cannot_verify_a_flutter_package() {
     let mut task = app();
     task.edit("app/lib/home.dart", "String title() => 'a';\n");

@@ -2,6 +2,9 @@
 
 use cocode_core::verification::Method::HotReload;
 use cocode_testkit::dart::{Package, RunningApp};
+use futures_util::{SinkExt, StreamExt};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
 
 use crate::harness::*;
 
@@ -59,4 +62,39 @@ async fn flutter_reloads_through_its_tool_and_only_a_new_widget_error_counts() {
     task.edit("lib/cart.dart", "int total() => throw 'overflowed';\n");
     assert_eq!(task.check([HotReload]).await, [DEFECT]);
     assert!(task.advice().starts_with("overflowed\n"), "{}", task.advice());
+}
+
+#[tokio::test]
+async fn a_paused_app_answers_any_number_of_checks_in_a_row() {
+    let main = "import 'dart:developer';\nvoid main() { print('ready'); debugger(); }\n";
+    let (mut task, _app) = start(main, "");
+    task.edit("lib/cart.dart", "const a = 1;\n");
+    for _ in 0..100 {
+        assert_eq!(task.check([HotReload]).await, [NO_TARGET]);
+    }
+    assert!(task.raw().contains("it is paused"), "{}", task.raw());
+}
+
+#[tokio::test]
+async fn a_web_app_is_left_to_the_person() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let mut task = Task::on([Package::new("shop")]);
+    task.vm_service = Some(format!("http://{}/", listener.local_addr().unwrap()));
+    tokio::spawn(async move {
+        let (stream, _) = listener.accept().await.unwrap();
+        let mut socket = tokio_tungstenite::accept_async(stream).await.unwrap();
+        while let Some(Ok(request)) = socket.next().await {
+            let request: Value = serde_json::from_slice(&request.into_data()).unwrap();
+            let result = match request["method"].as_str() {
+                Some("getVM") => json!({"targetCPU": "Web", "isolates": [{"id": "1"}]}),
+                _ => json!({"type": "Success"}),
+            };
+            let answer = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+            socket.send(answer.to_string().into()).await.unwrap();
+        }
+    });
+    task.edit("lib/cart.dart", "const a = 1;\n");
+    assert_eq!(task.check([HotReload]).await, [NO_TARGET]);
+    assert!(task.concerns().starts_with("hot reload was not checked"), "{}", task.concerns());
+    assert!(task.raw().contains("a web app does not tell"), "{}", task.raw());
 }
