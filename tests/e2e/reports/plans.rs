@@ -128,3 +128,14 @@ fn the_agent_drafts_a_missing_list_only_on_request() {
     project.task(&["rollback", "2"]);
     assert_eq!(project.read("PLAN.md"), "# Coupons\n");
 }
+
+#[test]
+fn a_bullet_that_is_put_among_finished_ones_runs_alone() {
+    let (project, model) = with_agent();
+    project.write("PLAN.md", PLAN);
+    ["one", "two", "three", "more"].iter().for_each(|name| succeeds(&model, name));
+    json(&project, &START);
+    project.write("PLAN.md", PLAN.replace("- Make two", "- Make more\n- Make two"));
+    assert_eq!(column(&json(&project, &START)["tasks"], "id"), json!([1, 4, 2, 3]));
+    assert_eq!(json(&project, &["brief"])["plans"][0]["state"], "finished");
+}

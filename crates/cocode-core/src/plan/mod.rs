@@ -80,7 +80,7 @@ impl Plan {
         )
     }
 
-    pub fn place_of(&self, task: TaskId) -> Place {
+    pub(crate) fn place_of(&self, task: TaskId) -> Place {
         Place {
             name: self.name.clone(),
             position: self.next().map_or(self.steps.len(), |index| index + 1),
@@ -92,17 +92,19 @@ impl Plan {
 
     /// Takes over the steps that `earlier` has done, since the file may have been edited.
     ///
-    /// A file that gets a new list after its last one was finished starts afresh from its first
-    /// new step, so that a step like "update the changelog" runs again.
+    /// A file that has lost most of a finished list holds a new one. That starts afresh from its
+    /// first new step, so that a step like "update the changelog" runs again.
     pub(crate) fn resume(&mut self, earlier: Self, stands: impl Fn(TaskId) -> bool) {
         let is_done = |step: &Step| step.ticked || step.task.is_some_and(&stands);
-        let was_finished = earlier.steps.iter().all(is_done);
+        let is_kept = |known: &&Step| self.steps.iter().any(|step| step.prompt == known.prompt);
+        let is_new_list = earlier.steps.iter().all(is_done)
+            && 2 * earlier.steps.iter().filter(is_kept).count() < earlier.steps.len();
         let mut earlier = earlier.steps;
         for step in &mut self.steps {
             let found = earlier.iter().position(|known| known.prompt == step.prompt);
             match found.map(|index| earlier.remove(index)) {
                 Some(known) => step.task = known.task.filter(|id| !step.ticked && stands(*id)),
-                None if was_finished && !step.ticked => return,
+                None if is_new_list && !step.ticked => return,
                 None => {}
             }
         }
@@ -133,7 +135,10 @@ mod tests {
             ("a9 b2 c", "a b c", "a b2 c"),
             ("a1 a9", "a a", "a1 a"),
             ("a1 b2", "a b c", "a1 b2 c"),
-            ("a1 b2", "n b", "n b"),
+            ("a1 b2", "a n b", "a1 n b2"),
+            ("a1 b2", "n a b", "n a1 b2"),
+            ("a1 b2", "n b", "n b2"),
+            ("a1 b2 c3", "n m c", "n m c"),
             ("a* b2", "a b", "a b2"),
         ] {
             let mut read = plan(file);
