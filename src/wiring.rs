@@ -42,18 +42,19 @@ impl Wiring for Parts {
 /// The agent of that name, or else the default one.
 pub fn choose_agent(caller: &Caller, name: Option<&str>) -> Result<Choice, String> {
     let mut choices = cocode_agent::available(&caller.settings, &caller.env);
-    let name = name.or(caller.settings.default_agent.as_deref());
-    let found = choices
-        .iter()
-        .position(|choice| name.is_none_or(|name| choice.name.eq_ignore_ascii_case(name)));
-    match (found, name) {
-        (Some(index), _) => Ok(choices.swap_remove(index)),
-        (None, Some(name)) if !choices.is_empty() => {
-            let names: Vec<_> = choices.iter().map(|choice| choice.name.as_str()).collect();
-            Err(format!("there is no agent named `{name}`; these are set up: {}", names.join(", ")))
-        }
-        (None, _) => Err(HOW_TO_ADD_AN_AGENT.into()),
+    let source = if name.is_some() { "" } else { " (`default_agent`)" };
+    let Some(name) = name.or(caller.settings.default_agent.as_deref()) else {
+        return choices.into_iter().next().ok_or(HOW_TO_ADD_AN_AGENT.into());
+    };
+    if let Some(index) = choices.iter().position(|it| it.name.eq_ignore_ascii_case(name)) {
+        return Ok(choices.swap_remove(index));
     }
+    let unknown = format!("there is no agent named `{name}`{source}");
+    let names: Vec<_> = choices.iter().map(|choice| choice.name.as_str()).collect();
+    Err(match names[..] {
+        [] => format!("{unknown}. {HOW_TO_ADD_AN_AGENT}"),
+        _ => format!("{unknown}; these are set up: {}", names.join(", ")),
+    })
 }
 
 pub fn backend(choice: Choice, model: Option<String>) -> Backend {

@@ -18,6 +18,7 @@ pub fn run(context: &Context) -> Result<()> {
     );
     advice.extend(untrusted_settings(context, caller.consent.trusted));
     advice.extend(wiring::choose_agent(&caller, None).err());
+    advice.extend(config::check_editor(workspace).err().map(|why| format!("{why:#}")));
     advice.extend(sdk.is_none().then(|| {
         "No Dart SDK was found, so tasks are not verified. Put `dart` or `flutter` on PATH.".into()
     }));

@@ -14,6 +14,7 @@ use etcetera::BaseStrategy;
 use file::File;
 use serde::de::DeserializeOwned;
 
+use crate::app::settings::Settings as EditorSettings;
 use crate::workspace::Workspace;
 
 const FILE_NAME: &str = "config.toml";
@@ -55,6 +56,11 @@ pub fn load_editor<T: DeserializeOwned + Default>(workspace: &Workspace) -> Resu
     file::editor(&files(workspace, trusted)?)
 }
 
+/// Whether the editor's settings load, with the theme and the keymap that they name.
+pub fn check_editor(workspace: &Workspace) -> Result<()> {
+    load_editor::<EditorSettings>(workspace)?.check(&workspace.config_dir)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     User,
@@ -83,7 +89,7 @@ pub fn set(
         let below = (scope == Scope::Workspace).then(|| File::read(user_file(workspace)));
         let files: Vec<_> = below.transpose()?.into_iter().chain([new]).collect();
         file::settings(&files)?;
-        file::editor::<crate::app::settings::Settings>(&files)?.check(&workspace.config_dir)
+        file::editor::<EditorSettings>(&files)?.check(&workspace.config_dir)
     })
 }
 

@@ -41,7 +41,8 @@ pub fn available(settings: &Settings, env: &Environment) -> Vec<Choice> {
         let own = std::mem::replace(&mut choice.settings.mcp_servers, settings.mcp_servers.clone());
         choice.settings.mcp_servers.extend(own);
     }
-    choices.sort_by_key(|choice| Some(&choice.name) != settings.default_agent.as_ref());
+    let default = settings.default_agent.as_deref().unwrap_or_default();
+    choices.sort_by_key(|choice| !choice.name.eq_ignore_ascii_case(default));
     choices
 }
 

@@ -68,3 +68,21 @@ fn completions_and_manual_pages_know_the_commands() {
     text(&project, &["man", "pages"]);
     assert_has(&project.read("pages/cocode-task-rollback.1"), "\\-\\-merge");
 }
+
+#[test]
+fn doctor_names_a_theme_keymap_or_default_agent_that_is_not_there() {
+    let project = crate::project();
+    let agent = "[agents.local]\nkind = 'openai'";
+    for (settings, advice) in [
+        ("theme = 'nope'", "`nope` is not one of dark"),
+        ("[editor]\nkeymap = 'nope'", "`nope` is not one of default"),
+        ("[editor]\nthem = 'dark'", "did you mean `theme`?"),
+        ("default_agent = 'nope'", "no agent named `nope` (`default_agent`). No agent is set up"),
+        (&format!("default_agent = 'nope'\n{agent}"), "(`default_agent`); these are set up: local"),
+    ] {
+        project.write(FILE, settings);
+        assert_has(&json(&project, &["doctor"])["advice"].to_string(), advice);
+    }
+    project.write(FILE, format!("default_agent = 'LOCAL'\n{agent}\n[agents.a]\nkind = 'openai'"));
+    assert_eq!(json(&project, &["doctor"])["agents"][0]["name"], "local");
+}
