@@ -5,11 +5,12 @@ use std::time::{Duration, SystemTime};
 use chrono::{DateTime, Local};
 use cocode_core::contract::{Assessment, Criterion, Standing};
 use cocode_core::engine::{Activity, TaskView};
-use cocode_core::history::Change;
+use cocode_core::history::{Change, FolderChange};
 use cocode_core::ports::{Denial, Level};
 use cocode_core::report::{PlanProgress, PlanState, Statistics, Summary};
 use cocode_core::task::{Approval, Backend, Status, Task};
 use cocode_core::verification::{CheckResult, FailureClass, Method, Outcome};
+use cocode_text::visible_line;
 
 pub fn status(status: Status) -> &'static str {
     match status {
@@ -98,10 +99,27 @@ pub fn check_caveat(view: &TaskView) -> Option<&'static str> {
 }
 
 pub fn change_mark(change: &Change) -> char {
-    match (change.base, change.result) {
+    mark(change.base, change.result)
+}
+
+fn mark<T>(base: Option<T>, result: Option<T>) -> char {
+    match (base, result) {
         (None, _) => 'A',
         (_, None) => 'D',
         _ => 'M',
+    }
+}
+
+pub fn folder(FolderChange { path, base, result }: &FolderChange) -> String {
+    format!("{} {}/", mark(*base, *result), visible_line(path.as_str()))
+}
+
+/// Such as "2 files and 1 folder".
+pub fn files_and_folders(files: usize, folders: usize) -> String {
+    match (files, folders) {
+        (_, 0) => count(files, "file"),
+        (0, _) => count(folders, "folder"),
+        _ => format!("{} and {}", count(files, "file"), count(folders, "folder")),
     }
 }
 

@@ -3,12 +3,12 @@
 use std::time::SystemTime;
 
 use anyhow::Result;
+use cocode_core::report::json::timestamp;
 use cocode_core::report::{Brief, PlanProgress, PlanState, Summary};
 use cocode_text::visible_line;
 use serde_json::{Value, json};
 
 use super::Context;
-use super::output::timestamp;
 use crate::briefing::{self, Section};
 use crate::phrases;
 
@@ -16,7 +16,7 @@ use crate::phrases;
 const MAX_ROWS: usize = 20;
 
 pub fn run(context: &Context) -> Result<()> {
-    let (tasks, now) = (context.outlines()?, SystemTime::now());
+    let (tasks, now) = (context.outlines(None)?, SystemTime::now());
     let brief = Brief::of(tasks.iter(), now);
     let warnings = briefing::warnings(&context.workspace.root);
     let list = |tasks: &[&Summary]| Vec::from_iter(tasks.iter().copied().map(task));

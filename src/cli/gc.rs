@@ -63,10 +63,10 @@ fn text(Pruned { tasks, kept, bytes }: &Pruned, arguments: &Arguments) -> String
 }
 
 fn loss(task: &Summary) -> Option<String> {
-    let what = match task.edited.len() {
+    let what = match (task.edited.len(), task.edited_folders) {
         _ if task.status == Status::RolledBack => "its rollback".to_owned(),
-        0 => return None,
-        count => format!("its edits of {}", phrases::count(count, "file")),
+        (0, 0) => return None,
+        (files, folders) => format!("its edits of {}", phrases::files_and_folders(files, folders)),
     };
     Some(format!("{:>4}  {}: {what}\n", task.id, phrases::shortened(task.title(), 60)))
 }

@@ -20,8 +20,9 @@ pub fn run(context: &Context) -> Result<()> {
     for pattern in GENERATED.into_iter().chain(settings.exclude.iter().map(String::as_str)) {
         excluded.add_line(None, pattern).context("mend `hotspots.exclude` in config.toml")?;
     }
-    let (excluded, tasks) = (excluded.build()?, context.summaries()?);
-    let found = Hotspots::of(&tasks, SystemTime::now(), settings.share, |path| {
+    let (excluded, now) = (excluded.build()?, SystemTime::now());
+    let tasks = context.outlines(Some(Hotspots::start_of_week(now)))?;
+    let found = Hotspots::of(&tasks, now, settings.share, |path| {
         excluded.matched_path_or_any_parents(path.as_str(), false).is_ignore()
     });
     context.output.result(&found, || {

@@ -19,6 +19,7 @@ mod tui;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -104,22 +105,21 @@ impl Context {
         Ok(self.workspace.has_history().then(|| self.workspace.connect()).transpose()?)
     }
 
-    fn summaries(&self) -> Result<Vec<Summary>> {
-        let all = self.engine()?.map(|mut client| client.changes(0)).transpose()?;
-        let all = all.unwrap_or_default();
-        self.warn(&all.damage);
-        Ok(all.tasks)
-    }
-
     /// What `skim` finds in the journals, unless an engine runs, which knows more and sooner.
     fn skimmed<T>(&self, skim: impl FnOnce(&Path) -> Option<T>) -> Option<T> {
         let root = &self.workspace.root;
         Client::greet(root).is_none().then(|| skim(root)).flatten()
     }
 
-    /// Summaries that may lack edits and costs.
-    fn outlines(&self) -> Result<Vec<Summary>> {
-        self.skimmed(skim::outlines).map_or_else(|| self.summaries(), Ok)
+    /// Summaries that may lack all that [`skim::outlines`] leaves out.
+    fn outlines(&self, edits_since: Option<SystemTime>) -> Result<Vec<Summary>> {
+        if let Some(tasks) = self.skimmed(|root| skim::outlines(root, edits_since)) {
+            return Ok(tasks);
+        }
+        let all = self.engine()?.map(|mut client| client.changes(0)).transpose()?;
+        let all = all.unwrap_or_default();
+        self.warn(&all.damage);
+        Ok(all.tasks)
     }
 
     fn warn(&self, warnings: &[String]) {

@@ -1,10 +1,11 @@
 //! Prints results and errors. Whatever passes through here cannot drive the terminal.
 
-use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::collections::BTreeSet;
+use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use bstr::ByteSlice;
 use cocode_core::engine::Failure;
 use cocode_text::{visible, visible_line};
 use serde::Serialize;
@@ -35,9 +36,22 @@ impl Hint {
 impl Output {
     /// The command's one result, as JSON or as text.
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        let printed =
-            if self.json { inert_json(value)? + "\n" } else { visible(&text()).into_owned() };
+        let printed = match self.json {
+            true => inert(serde_json::to_string_pretty(value)?) + "\n",
+            false => visible(&text()).into_owned(),
+        };
         Ok(io::stdout().lock().write_all(printed.as_bytes())?)
+    }
+
+    /// A result that is a long JSON list, from items that are laid out already.
+    pub fn list(self, items: impl Iterator<Item = Result<String, Failure>>) -> Result<()> {
+        let (mut out, mut is_empty) = (BufWriter::with_capacity(64 << 10, io::stdout()), true);
+        for item in items {
+            write!(out, "{}\n{}", if is_empty { '[' } else { ',' }, inert(item?))?;
+            is_empty = false;
+        }
+        out.write_all(if is_empty { b"[]\n" } else { b"\n]\n" })?;
+        Ok(out.flush()?)
     }
 
     /// A closed standard error is no reason to stop.
@@ -71,22 +85,28 @@ impl Output {
     }
 }
 
-pub fn timestamp(time: std::time::SystemTime) -> String {
-    humantime::format_rfc3339_millis(time).to_string()
+/// JSON escapes only the first 32 controls, so the others, and bidi controls, are escaped here.
+fn inert(json: String) -> String {
+    const DELETE: char = '\x7f';
+    let is_hidden = |c: &char| !visible(c.encode_utf8(&mut [0; 4])).starts_with(*c);
+    let (mut hidden, mut rest) = (BTreeSet::from_iter(json.find(DELETE).map(|_| DELETE)), &*json);
+    while let Some(start) = rest.as_bytes().find_non_ascii_byte() {
+        let run = rest[start..].split(|c: char| c.is_ascii()).next().unwrap_or_default();
+        hidden.extend(run.chars().filter(is_hidden));
+        rest = &rest[start + run.len()..];
+    }
+    hidden.into_iter().fold(json, |json, c| json.replace(c, &format!("\\u{:04x}", u32::from(c))))
 }
 
-/// JSON escapes only the first 32 controls, so the others, and bidi controls, are escaped here.
-fn inert_json(value: &impl Serialize) -> Result<String> {
-    let json = serde_json::to_string_pretty(value)?;
-    if visible(&json) == json {
-        return Ok(json);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_holds_no_control_and_keeps_its_value() {
+        let text = "한\u{9b}글\x1b \x7f\u{202e}é\u{9b}";
+        let json = inert(json!(text).to_string());
+        assert_eq!(json, r#""한\u009b글\u001b \u007f\u202eé\u009b""#);
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
     }
-    let mut inert = String::with_capacity(json.len());
-    for c in json.chars() {
-        match visible(c.encode_utf8(&mut [0; 4])).starts_with(c) {
-            true => inert.push(c),
-            false => write!(inert, "\\u{:04x}", u32::from(c))?,
-        }
-    }
-    Ok(inert)
 }

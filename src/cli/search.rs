@@ -5,13 +5,13 @@ use std::time::SystemTime;
 use anyhow::Result;
 use clap::Args;
 use cocode_core::history::skim;
+use cocode_core::report::json::timestamp;
 use cocode_core::report::{Field, Hit, Query};
 use cocode_core::task::TaskId;
 use cocode_text::visible_line;
 use serde::Serialize;
 
 use super::Context;
-use super::output::timestamp;
 use crate::{filters, phrases};
 
 #[derive(Args)]

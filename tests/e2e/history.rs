@@ -6,7 +6,7 @@ use cocode_testkit::model::{Api, Hold, ModelServer, Reply};
 use cocode_testkit::project::{Project, paths};
 use serde_json::{Value, json};
 
-use crate::{numbered_lines, project};
+use crate::{assert_has, numbered_lines, project};
 
 /// A task of the built-in agent that makes these tool calls.
 fn agent_task(project: &mut Project, calls: impl IntoIterator<Item = Reply>) -> Value {
@@ -172,6 +172,30 @@ fn a_folder_goes_with_the_last_task_that_used_it() {
     assert_eq!(project.read("shared/b"), "2\n");
     project.task(&["rollback", "2"]);
     assert_eq!(project.tree(), Default::default());
+}
+
+#[test]
+fn a_task_that_changes_only_folders_shows_them_until_they_are_rolled_back() {
+    for level in ["auto", "leased"] {
+        let project = project();
+        project.configure(&format!("[sandbox]\nlevel = '{level}'")).shell("mkdir old");
+        let before = project.tree();
+        let task = project.exec("mkdir new gone; rmdir old gone");
+        let folders =
+            json!([{"path": "new", "change": "created"}, {"path": "old", "change": "removed"}]);
+        assert_eq!(task["folders"], folders);
+        assert_eq!(task["reason"], "not verified: no check covered its edits");
+        project.task(&["approve", "1"]);
+        let shown = project.cocode(&["task", "show", "1"]).text();
+        assert_has(&shown, "Edits   A new/\n          D old/\n");
+        assert_has(&shown, "cocode task rollback 1");
+        assert_has(&project.cocode(&["gc", "--all", "--dry-run"]).text(), "edits of 2 folders");
+
+        assert_eq!(project.task(&["rollback", "1"])["folders"], json!([]));
+        assert_eq!(project.tree(), before);
+        assert_eq!(project.task(&["redo", "1"])["folders"], folders);
+        assert_eq!(project.exec("mkdir -p a/b; touch a/b/c")["folders"], json!([]));
+    }
 }
 
 #[test]

@@ -24,6 +24,12 @@ impl Hash {
         is_hex.then(|| Self(std::array::from_fn(byte)))
     }
 
+    fn with_hex<T>(self, read: impl FnOnce(&str) -> T) -> T {
+        let digit = |value: u8| value + if value < 10 { b'0' } else { b'a' - 10 };
+        let pairs = self.0.map(|byte| [digit(byte >> 4), digit(byte & 0xf)]);
+        read(str::from_utf8(pairs.as_flattened()).expect("the digits are ASCII"))
+    }
+
     pub(crate) fn to_bytes(self) -> [u8; 32] {
         self.0
     }
@@ -52,7 +58,7 @@ impl From<blake3::Hash> for Hash {
 
 impl Serialize for Hash {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        output.serialize_str(&blake3::Hash::from(self.0).to_hex())
+        self.with_hex(|hex| output.serialize_str(hex))
     }
 }
 
@@ -78,7 +84,7 @@ impl de::Visitor<'_> for HexVisitor {
 
 impl fmt::Display for Hash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&blake3::Hash::from(self.0).to_hex())
+        self.with_hex(|hex| f.write_str(hex))
     }
 }
 
@@ -105,10 +111,9 @@ pub struct Entry {
 }
 
 /// Whether two sides hold the same thing, whatever their modes.
-pub fn same_content(a: Option<Entry>, b: Option<Entry>) -> bool {
+pub(crate) fn same_content(a: Option<Entry>, b: Option<Entry>) -> bool {
     a.map(|a| (a.hash, a.kind)) == b.map(|b| (b.hash, b.kind))
 }
 
-pub const FILE_MODE: u32 = 0o644;
 pub const FOLDER_MODE: u32 = 0o755;
 pub const LINK_MODE: u32 = 0o777;

@@ -36,11 +36,11 @@ pub fn decisions(view: &TaskView) -> Vec<Button> {
     let (status, is_asking) = (task.status, view.activity.question.is_some());
     let awaits = matches!(status, Status::AwaitingApproval(_));
     let has_tests = status == Status::AwaitingApproval(Approval::TestChange);
-    let has_edits = task.in_effect().next().is_some();
+    let has_files = task.in_effect().next().is_some();
     let can_skip = status == Status::Verifying && task.spec.mode == CompletionMode::Approve;
     let is_agent = matches!(task.spec.backend, Backend::Agent { .. });
     let roll_back = Button {
-        disabled: (!has_edits && !has_tests).then_some(NO_EDITS),
+        disabled: (!task.has_edits() && !has_tests).then_some(NO_EDITS),
         ..Button::new("Roll back", "task.roll_back")
     };
     let all = [
@@ -49,7 +49,7 @@ pub fn decisions(view: &TaskView) -> Vec<Button> {
         (awaits, Button::new(if has_tests { "Approve tests" } else { "Approve" }, "task.approve")),
         (awaits && is_agent, Button::new("Revise", "task.revise")),
         (awaits, Button::new("Reject", "task.reject")),
-        (status == Status::Completed && has_edits, Button::new("Commit", "task.commit")),
+        (status == Status::Completed && has_files, Button::new("Commit", "task.commit")),
         (status.is_live(), Button::new("Stop", "task.stop")),
         (can_skip, Button::new("Skip checks", "task.skip")),
         (!status.is_live() && status != Status::RolledBack, roll_back),

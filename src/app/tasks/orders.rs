@@ -136,11 +136,11 @@ fn approve_as_it_is(app: &mut App, task: Task) {
 }
 
 fn roll_back(app: &mut App, task: Task) {
-    let files = task.changes_by_path().len();
-    if files == 0 && task.staged.is_empty() {
+    if !task.has_edits() && task.staged.is_empty() {
         return app.say(buttons::NO_EDITS);
     }
-    let files = phrases::count(files, "file");
+    let files =
+        phrases::files_and_folders(task.changes_by_path().len(), task.edited_folders().len());
     let question = format!("Undo the edits of task {} in {files}? Redo brings them back.", task.id);
     let whole =
         move |app: &mut App| undo(app, task.id, Undo::Rollback(Target::Start), Strategy::Refuse);

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use cocode_core::ports::LogEntry;
+use cocode_core::report::json::timestamp;
 use cocode_core::report::{AuditLine, Happening};
 use cocode_core::verification::Outcome;
 use cocode_text::visible_line;
 use serde::Serialize;
 
 use super::Subject;
-use crate::cli::output::timestamp;
 use crate::phrases;
 
 #[derive(Serialize)]

@@ -3,7 +3,6 @@
 mod allow;
 mod diff;
 mod follow;
-mod json;
 mod log;
 pub mod plan;
 mod rollback;
@@ -15,6 +14,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use cocode_core::engine::{self, Client};
+use cocode_core::history::skim;
+use cocode_core::report::json;
 use cocode_core::task::TaskId;
 
 use super::Context;
@@ -147,12 +148,16 @@ pub fn run(context: &Context, command: Command) -> Result<ExitCode> {
 /// Only JSON has whole tasks, which are slow to fetch from a long history.
 fn list(context: &Context) -> Result<()> {
     if !context.output.json {
-        let tasks = context.outlines()?;
+        let tasks = context.outlines(None)?;
         return context.output.result(&(), || text::list(&tasks));
     }
-    let all = context.engine()?.map(|mut client| client.list()).transpose()?.unwrap_or_default();
-    context.warn(&all.damage);
-    context.output.result(&Vec::from_iter(all.tasks.iter().map(json::Task::from)), String::new)
+    if let Some(items) = context.skimmed(skim::list) {
+        return context.output.list(items.into_iter().map(Ok));
+    }
+    let Some(client) = context.engine()? else { return context.output.list([].into_iter()) };
+    let (damage, items) = client.list()?;
+    context.warn(&damage);
+    context.output.list(items)
 }
 
 impl<'a> Subject<'a> {

@@ -11,7 +11,7 @@ use cocode_text::visible_line;
 use crate::phrases;
 
 /// `--json` lists them all.
-const MAX_SNAPSHOTS: usize = 50;
+const MAX_EDITS: usize = 50;
 
 pub fn list(tasks: &[Summary]) -> String {
     if tasks.is_empty() {
@@ -28,9 +28,14 @@ pub fn list(tasks: &[Summary]) -> String {
 pub fn task(view: &TaskView) -> String {
     let (task, id) = (&view.task, view.task.id);
     let reason = task.reason.iter().map(|reason| format!(": {reason}")).collect::<String>();
-    let mut snapshots: Vec<_> = task.snapshots.iter().take(MAX_SNAPSHOTS).map(snapshot).collect();
-    if task.snapshots.len() > MAX_SNAPSHOTS {
-        snapshots.push(format!("and {} more", task.snapshots.len() - MAX_SNAPSHOTS));
+    let folders = task.edited_folders();
+    let edits =
+        task.snapshots.iter().map(snapshot).chain(folders.iter().copied().map(phrases::folder));
+    let mut edits: Vec<_> = edits.take(MAX_EDITS).collect();
+    match task.snapshots.len() + folders.len() {
+        0 => edits.push("none".into()),
+        1..=MAX_EDITS => {}
+        count => edits.push(format!("and {} more", count - MAX_EDITS)),
     }
     let staged = task.proposed().map(|change| {
         format!("{} {}", phrases::change_mark(change), visible_line(change.path.as_str()))
@@ -45,6 +50,7 @@ pub fn task(view: &TaskView) -> String {
         }
         Status::RolledBack => &["redo"],
         _ if task.in_effect().next().is_some() => &["diff", "rollback"],
+        _ if !folders.is_empty() => &["rollback"],
         _ => &[],
     };
     let next = [next, &["allow"][..usize::from(!task.denials.is_empty())]].concat();
@@ -54,7 +60,7 @@ pub fn task(view: &TaskView) -> String {
         ("Agent", vec![phrases::backend(task)]),
         ("Work", vec![phrases::work(&Statistics::of(task))]),
         ("Staged", staged.collect()),
-        ("Edits", if snapshots.is_empty() { vec!["none".into()] } else { snapshots }),
+        ("Edits", edits),
         ("Checks", checks),
         ("Verdict", task.assessment().as_ref().map(contract).unwrap_or_default()),
         ("Denied", task.denials.iter().map(phrases::denial).collect()),

@@ -57,16 +57,21 @@ fn draw_heading(app: &App, detail: &Detail, row: Rect, canvas: &mut Canvas) {
 
 fn draw_empty(app: &App, detail: &Detail, area: Rect, canvas: &mut Canvas) {
     let (review, task) = (&app.review, &detail.view.task);
+    let folders = Vec::from_iter(task.edited_folders().into_iter().map(phrases::folder));
     let what = match &review.fault {
         Some(fault) => fault,
         None if !review.is_loaded() => "Reading the diff…",
+        None if !folders.is_empty() => "This task changed only folders:",
         None if task.status.is_live() => "No edits so far.",
         None if task.snapshots.is_empty() => "This task changed no file.",
         None => "None of this task's edits is in effect.",
     };
     let why = review.buttons.iter().filter_map(|it| it.0.disabled);
-    let lines =
-        [what].into_iter().chain(why).flat_map(|text| crate::app::wrap::lines(text, area.width));
+    let lines = [what]
+        .into_iter()
+        .chain(folders.iter().map(String::as_str))
+        .chain(why.map(|it| it as &str))
+        .flat_map(|text| crate::app::wrap::lines(text, area.width));
     for (line, row) in lines.zip(area.rows()) {
         canvas.text(
             row,

@@ -157,6 +157,17 @@ fn a_task_with_no_edits_says_why_it_cannot_be_rolled_back() {
 }
 
 #[test]
+fn a_task_that_made_only_a_folder_can_be_rolled_back() {
+    let project = project();
+    project.exec("mkdir assets");
+    let mut tui = reviewing(&project, (80, 24));
+    tui.wait_for("This task changed only folders").wait_for("A assets/").send(F5);
+    choose(&mut tui, "Roll back");
+    choose(tui.wait_for("in 1 folder?"), "Roll back");
+    eventually(|| (!project.path("assets").exists()).then_some(()));
+}
+
+#[test]
 fn a_completed_task_is_committed() {
     let (project, _server) = two_hunks();
     project.shell("git init -q; git config user.name Test; git config user.email test@example.com");

@@ -44,7 +44,7 @@ fn a_journal_that_is_cut_anywhere_keeps_its_whole_records() {
         let text = renumbered(&text, id);
         project.write(&journal(id), [&text.as_bytes()[..*cut], &zeros].concat());
     }
-    let all = Theatre::open(&project.root).client.list().unwrap();
+    let all = Theatre::open(&project.root).client.changes(0).unwrap();
     assert_eq!((all.damage, all.tasks.len()), (vec![], cuts.len() + 1));
     for (id, cut) in (2..).zip(cuts) {
         let text = renumbered(&text, id);
@@ -98,10 +98,11 @@ fn no_mutated_journal_breaks_the_engine_or_touches_what_is_not_the_tasks() {
         project.write(&journal(id), dice.mutate(renumbered(&text, id).as_bytes()));
     }
     let mut theatre = Theatre::open(&project.root);
-    let (all, blobs) = (theatre.client.list().unwrap(), Blobs::reader(&project.root).unwrap());
+    let (all, blobs) = (theatre.client.changes(0).unwrap(), Blobs::reader(&project.root).unwrap());
     assert!(all.tasks.len() > MUTANTS / 30 && all.damage.len() > MUTANTS / 3);
-    for task in all.tasks.iter().map(|view| &view.task) {
-        diff::net(task, &blobs).and_then(|files| diff::patch(&files)).ok();
+    for summary in &all.tasks {
+        let task = theatre.client.show(summary.id, false).unwrap().task;
+        diff::net(&task, &blobs).and_then(|files| diff::patch(&files)).ok();
         let strategy = [Strategy::Refuse, Strategy::Merge, Strategy::Force][dice.below(3)];
         let target = if dice.below(2) == 0 { Target::Start } else { Target::Snapshot(1) };
         for command in [Command::Rollback(target, strategy), Command::Redo(strategy)] {
@@ -111,7 +112,7 @@ fn no_mutated_journal_breaks_the_engine_or_touches_what_is_not_the_tasks() {
     }
     drop(theatre);
     // What this engine added to the journals reads back.
-    assert_eq!(Theatre::open(&project.root).client.list().unwrap().damage, all.damage);
+    assert_eq!(Theatre::open(&project.root).client.changes(0).unwrap().damage, all.damage);
     assert_eq!(project.read("mine") + &project.read(".git/HEAD"), "minemine");
     assert_eq!(fs::read_dir(project.root.parent().unwrap()).unwrap().count(), 2);
 }

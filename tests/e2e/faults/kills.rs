@@ -1,7 +1,7 @@
 //! SIGKILL for the engine, at seeded moments of edits, approvals, rollbacks and redos.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::time::Duration;
 use std::{env, fs, thread};
@@ -16,6 +16,7 @@ use cocode_testkit::project::Project;
 use serde_json::json;
 
 const KILLS: usize = 500;
+const POLL: Duration = Duration::from_micros(100);
 const TASKS_A_WORKSPACE: u32 = 4;
 /// Enough files for a step to change them on several threads.
 const FILES: usize = 20;
@@ -32,6 +33,31 @@ enum Act {
     Approve,
     Rollback,
     Redo,
+}
+
+impl Act {
+    fn starts_task(self) -> bool {
+        matches!(self, Self::Tools | Self::Shell | Self::LeasedShell)
+    }
+}
+
+/// What the kills during one kind of act have hit, and so where to aim the next.
+#[derive(Debug)]
+struct Aim {
+    /// How long the act seems to take, and how long a step of it stays open.
+    act: Duration,
+    step: Duration,
+    kills: usize,
+    in_open_step: usize,
+}
+
+impl Aim {
+    const FIRST: Self = Self {
+        act: Duration::from_millis(30),
+        step: Duration::from_micros(200),
+        kills: 0,
+        in_open_step: 0,
+    };
 }
 
 struct Trial {
@@ -117,21 +143,29 @@ impl Trial {
         }
     }
 
-    fn has_open_step(&self) -> bool {
-        self.project.path(".cocode/history/tasks").read_dir().unwrap().any(|journal| {
-            let text = fs::read_to_string(journal.unwrap().path()).unwrap();
-            text.lines().next_back().is_some_and(|last| last.contains(r#""intent""#))
-        })
+    /// The journal that an act writes to.
+    fn journal(&self, act: Act) -> PathBuf {
+        let id = self.id().0 + u32::from(act.starts_task());
+        self.project.path(&format!(".cocode/history/tasks/{id}.jsonl"))
     }
 
     fn recover(&mut self) {
         self.engine = self.project.start_engine("");
-        let mut all = self.client().list().unwrap();
+        let mut client = self.client();
+        let all = client.changes(0).unwrap();
         assert_eq!(all.damage, [""; 0]);
-        self.task = all.tasks.pop().map(|view| view.task);
+        self.task = all.tasks.last().map(|last| client.show(last.id, false).unwrap().task);
         assert!(self.task.iter().all(|task| !task.status.is_live()));
         assert_eq!(self.project.path(".cocode/tmp").read_dir().unwrap().count(), 0);
     }
+}
+
+/// How many steps were begun, and whether the last is still open.
+fn steps_in(journal: &Path) -> (usize, bool) {
+    let text = fs::read_to_string(journal).unwrap_or_default();
+    let count = |event| text.matches(event).count();
+    let begun = count(r#"{"intent":"#);
+    (begun, begun > count(r#":"commit"}"#) + count(r#":"abort"}"#))
 }
 
 impl Drop for Trial {
@@ -144,19 +178,25 @@ impl Drop for Trial {
 fn every_act_is_all_or_nothing_and_every_task_rolls_back_exactly() {
     let seed = env::var("COCODE_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
     let (mut dice, mut trial) = (Dice(seed), Trial::new());
-    // For each act: how long it seems to take, the kills, and those in the middle of a step.
-    let mut tally = BTreeMap::<Act, (Duration, usize, usize)>::new();
+    let mut aims = BTreeMap::new();
     let mut undone = Tree::new();
     for round in 0..KILLS {
         let act = trial.choose(&mut dice);
-        let starts_task = matches!(act, Act::Tools | Act::Shell | Act::LeasedShell);
-        if starts_task && trial.id().0 >= TASKS_A_WORKSPACE {
+        if act.starts_task() && trial.id().0 >= TASKS_A_WORKSPACE {
             trial = Trial::new();
         }
         let (before, earlier) = (trial.project.tree(), trial.task.clone());
-        let (span, kills, mid_step) = tally.entry(act).or_insert((Duration::from_millis(30), 0, 0));
+        let (aim, journal) = (aims.entry(act).or_insert(Aim::FIRST), trial.journal(act));
+        // A kill falls anywhere in the act, or waits for one of its steps. Approvals are scarce.
+        let steps = if matches!(act, Act::Tools | Act::Shell) { 5 } else { 1 };
+        let waits = dice.below(if act == Act::Approve { 6 } else { 2 }) > 0;
+        let step = waits.then(|| steps_in(&journal).0 + 1 + dice.below(steps));
 
         let client = thread::spawn(trial.plan(act, round));
+        while step.is_some_and(|step| steps_in(&journal).0 < step) && !client.is_finished() {
+            thread::sleep(POLL);
+        }
+        let span = if step.is_some() { &mut aim.step } else { &mut aim.act };
         thread::sleep(span.mul_f64(dice.below(1000) as f64 / 1000.0));
         trial.engine.kill().and_then(|()| trial.engine.wait()).unwrap();
         let finished = match client.join().unwrap() {
@@ -164,10 +204,12 @@ fn every_act_is_all_or_nothing_and_every_task_rolls_back_exactly() {
             Err(Failure::Disconnected(_)) => false,
             Err(error) => panic!("round {round}, {act:?}: {error:?}"),
         };
-        // On any machine, about two kills in three then come before the act has ended.
-        *span = span.mul_f64(if finished { 0.8 } else { 1.12 });
-        *kills += 1;
-        *mid_step += usize::from(trial.has_open_step());
+        let is_open = steps_in(&journal).1;
+        let was_late = if step.is_some() { !is_open } else { finished };
+        // On any machine, about two kills in three then come in time.
+        *span = span.mul_f64(if was_late { 0.8 } else { 1.12 });
+        aim.kills += 1;
+        aim.in_open_step += usize::from(is_open);
 
         trial.recover();
         let (now, context) = (trial.project.tree(), format!("round {round}, {act:?}"));
@@ -189,6 +231,10 @@ fn every_act_is_all_or_nothing_and_every_task_rolls_back_exactly() {
             assert_eq!(tests, ["a", "b"], "{context}");
         }
     }
-    println!("{tally:#?}");
-    assert!(tally.values().map(|(.., mid_step)| mid_step).sum::<usize>() >= 3, "{tally:?}");
+    println!("{aims:#?}");
+    let edits = [Act::Tools, Act::Shell, Act::LeasedShell];
+    for acts in [&edits[..], &[Act::Approve], &[Act::Rollback], &[Act::Redo]] {
+        let hits = acts.iter().filter_map(|act| Some(aims.get(act)?.in_open_step));
+        assert!(hits.sum::<usize>() >= 3, "{acts:?}: {aims:#?}");
+    }
 }

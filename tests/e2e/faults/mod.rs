@@ -6,6 +6,7 @@ mod full_disk;
 mod kills;
 mod limits;
 mod parsers;
+mod slow_merge;
 mod upgrade;
 
 use cocode_testkit::project::Project;

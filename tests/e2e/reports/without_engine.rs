@@ -4,7 +4,10 @@ use cocode_testkit::model::Reply;
 
 use super::{assert_has, date, days_ago, journal, text, with_agent};
 
-const REPORTS: [&[&str]; 8] = [
+const REPORTS: [&[&str]; 11] = [
+    &["task", "list", "--json"],
+    &["hotspots", "--json"],
+    &["search", "--json", "stage"],
     &["task", "list"],
     &["brief", "--json"],
     &["search", "--json"],
@@ -35,7 +38,7 @@ fn a_skim_agrees_with_the_engine() {
     project.cocode(&["engine", "stop"]);
     let skimmed = REPORTS.map(|report| text(&project, report));
     assert_eq!(project.engine_pid(), None);
-    assert!(skimmed[..7].iter().all(|report| report.len() > 100), "{skimmed:?}");
+    assert!(skimmed[..10].iter().all(|report| report.len() > 100), "{skimmed:?}");
     for (report, skimmed) in REPORTS.iter().zip(skimmed) {
         project.task(&["show", "1"]);
         assert_eq!(text(&project, report), skimmed, "{report:?}");
@@ -51,4 +54,20 @@ fn a_crash_or_damage_is_left_to_the_engine() {
     date(&project, 1, days_ago(1));
     project.write(&journal(1), format!("damage\n{}", project.read(&journal(1))));
     assert_has(&project.cocode(&["brief"]).stderr, "line 1 is damaged");
+}
+
+#[test]
+fn a_list_is_laid_out_as_other_json_is_with_or_without_an_engine() {
+    let project = crate::project();
+    let list = || text(&project, &["task", "list", "--json"]);
+    assert_eq!(list(), "[]\n");
+    let item = |id: &str| {
+        project.task(&["run", "\u{202e}한", "--exec", &format!("touch {id}"), "--checks", "none"]);
+        text(&project, &["task", "show", id, "--json"]).trim_end().replace('\n', "\n  ")
+    };
+    let expected = format!("[\n  {},\n  {}\n]\n", item("1"), item("2"));
+    assert_has(&expected, r"\u202e한");
+    assert_eq!(list(), expected);
+    project.cocode(&["engine", "stop"]);
+    assert_eq!((list(), project.engine_pid()), (expected, None));
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use verdict::{Assessment, Proof, Standing};
 
 /// A maintenance change of at most this many lines needs no regression criterion.
-pub const SMALL_CHANGE: usize = 5;
+pub(crate) const SMALL_CHANGE: usize = 5;
 const REGRESSION: &str = "AC-R";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ impl Criterion {
 
 impl Contract {
     /// Whether the size of the change decides the verdict.
-    pub fn lacks_regression(&self) -> bool {
+    pub(crate) fn lacks_regression(&self) -> bool {
         let guards = |criterion: &Criterion| {
             criterion.priority == Priority::Must
                 && criterion.id.strip_prefix(REGRESSION).is_some_and(|rest| {

@@ -60,7 +60,7 @@ pub struct Assessment<'a> {
 }
 
 impl Contract {
-    pub fn assess<'a>(
+    pub(crate) fn assess<'a>(
         &'a self,
         proofs: Option<&'a BTreeMap<String, Proof>>,
         changed_lines: Option<usize>,
@@ -105,7 +105,7 @@ impl Assessment<'_> {
     }
 
     /// Why a person must decide even if nothing has failed.
-    pub fn doubts(&self) -> Vec<String> {
+    pub(crate) fn doubts(&self) -> Vec<String> {
         let is_doubtful = |standing: &&Standing| match standing.proof {
             Some(Proof { outcome: Outcome::Failed(_), .. }) => false,
             Some(Proof { edited_script: Some(_), .. }) => true,

@@ -33,10 +33,13 @@ pub fn lines(text: &[u8]) -> Vec<&[u8]> {
     text.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
+pub fn operations(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+    let deadline = Some(Instant::now() + PATIENCE);
+    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
+}
+
 pub fn between<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Hunk<'a>> {
     let (old, new) = (lines(old), lines(new));
-    let deadline = Some(Instant::now() + PATIENCE);
-    let ops = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
     let hunk = |ops: Vec<DiffOp>| {
         let span = |range: fn(&DiffOp) -> Range<usize>| {
             let start =
@@ -53,5 +56,5 @@ pub fn between<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Hunk<'a>> {
         });
         Hunk { old: span(DiffOp::old_range), new: span(DiffOp::new_range), lines: lines.collect() }
     };
-    similar::group_diff_ops(ops, CONTEXT).into_iter().map(hunk).collect()
+    similar::group_diff_ops(operations(&old, &new), CONTEXT).into_iter().map(hunk).collect()
 }

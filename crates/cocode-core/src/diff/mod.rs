@@ -1,14 +1,16 @@
 //! A task's net change, file by file, read from its snapshots.
 
 mod hunks;
+mod merge;
 mod patch;
 mod rivals;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 pub use hunks::{Hunk, Line, Side};
+pub(crate) use merge::three_way;
 pub use patch::patch;
 use rayon::prelude::*;
 pub use rivals::by_others;
@@ -60,7 +62,7 @@ pub fn net_where(
     files.retain(|path, _| wanted(path));
     let staged: Vec<_> = task.proposed().map(|change| &change.path).collect();
     let scanned = task.in_effect().filter(|snapshot| snapshot.origin.is_scanned());
-    let observed: std::collections::HashSet<_> = scanned.map(|s| &s.change.path).collect();
+    let observed: HashSet<_> = scanned.map(|s| &s.change.path).collect();
     let diff = |(path, changes): (&WsPath, Vec<&Change>)| {
         let contents = Merged { blobs, merged: RefCell::default() };
         let new = changes[changes.len() - 1].result;
@@ -106,12 +108,10 @@ impl FileDiff {
         Hash::of(format!("{:?}", [hash(&self.old), hash(&self.new)]).as_bytes())
     }
 
-    /// The new version, with the old one's lines in place of a hunk.
-    pub(crate) fn without_hunk(&self, index: usize) -> Option<Vec<u8>> {
-        let hunk = self.hunks().into_iter().nth(index)?;
+    /// The new version, with the old one's lines in place of one of its hunks.
+    pub(crate) fn without(&self, hunk: &Hunk) -> Vec<u8> {
         let (old, new) = (hunks::lines(content(&self.old)), hunks::lines(content(&self.new)));
-        let replaced = hunk.new;
-        Some([&new[..replaced.start], &old[hunk.old], &new[replaced.end..]].concat().concat())
+        [&new[..hunk.new.start], &old[hunk.old.clone()], &new[hunk.new.end..]].concat().concat()
     }
 
     pub fn is_binary(&self) -> bool {

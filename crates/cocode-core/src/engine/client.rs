@@ -9,8 +9,8 @@ use interprocess::local_socket::{Name, Stream, prelude::*};
 use serde::de::DeserializeOwned;
 
 use super::{
-    Changes, CheckOutput, Command, Cursor, Failure, Greeting, Progress, Pruned, Request, TaskView,
-    Tasks, VERSION,
+    Changes, CheckOutput, Command, Cursor, Failure, Greeting, Listing, Progress, Pruned, Request,
+    TaskView, VERSION,
 };
 use crate::entry::Hash;
 use crate::os;
@@ -52,7 +52,8 @@ impl Client {
     /// Connects to a running engine of any version.
     pub fn greet(root: &Path) -> Option<Self> {
         let stream = Stream::connect(socket_name(root).ok()?).ok();
-        let mut stream = BufReader::new(stream.filter(os::is_served_by_this_user)?);
+        let mut stream =
+            BufReader::with_capacity(64 << 10, stream.filter(os::is_served_by_this_user)?);
         let engine = receive(&mut stream).ok()?;
         Some(Self { stream, engine })
     }
@@ -130,8 +131,19 @@ impl Client {
         self.call(&Request::Command(id, command))
     }
 
-    pub fn list(&mut self) -> Result<Tasks, Failure> {
-        self.call(&Request::List)
+    /// What is wrong with each journal that could not be read, and every task as an item of a
+    /// list of [`json::Task`](crate::report::json::Task). The engine lays those out, so that a
+    /// long history is encoded only once.
+    pub fn list(
+        mut self,
+    ) -> Result<(Vec<String>, impl Iterator<Item = Result<String, Failure>>), Failure> {
+        let Listing { lengths, damage } = self.call(&Request::List)?;
+        let item = move |length| {
+            let mut bytes = vec![0; length];
+            self.stream.read_exact(&mut bytes).map_err(disconnected)?;
+            String::from_utf8(bytes).map_err(disconnected)
+        };
+        Ok((damage, lengths.into_iter().map(item)))
     }
 
     /// Checking staleness reads the task's files.

@@ -1,14 +1,15 @@
-//! What a user can ask of a task. Each command runs whole under the ledger's lock.
+//! What a user can ask of a task. Each command runs under the ledger's lock, but for its diffs.
 
 use std::sync::Arc;
 
+use super::undo::aside;
 use super::{Command, Engine, Failure, Ledger};
 use crate::entry::same_content;
 use crate::history::{Change, Effect, Origin, Step};
 use crate::ports::LogEntry;
 use crate::rollback::Selection;
 use crate::settings::Caller;
-use crate::task::{Approval, Backend, CompletionMode, Status, TaskId, TaskSpec};
+use crate::task::{Approval, Backend, CompletionMode, Status, Task, TaskId, TaskSpec};
 
 impl Engine {
     pub(super) fn start(
@@ -34,7 +35,7 @@ impl Engine {
     pub(super) fn command(self: &Arc<Self>, id: TaskId, command: Command) -> Result<(), Failure> {
         let mut ledger = self.ledger.lock();
         ledger.wake.clone().wait_while(&mut ledger, |ledger| ledger.is_winding_down(id));
-        let ledger = &mut *ledger;
+        let ledger = &mut ledger;
         ledger.history.find(id)?;
         if matches!(command, Command::Approve { .. } | Command::Rollback(..) | Command::Redo(_)) {
             ledger.mend(id)?;
@@ -117,7 +118,8 @@ impl Engine {
                 refuse("`redo` brings its edits back")
             }
             Command::Rollback(target, strategy) => {
-                let selection = Selection::rollback(task, &target, &self.blobs)?;
+                let select = |task: &Task| Selection::rollback(task, &target, &self.blobs);
+                let selection = aside(ledger, id, select)??;
                 self.undo(ledger, id, selection, strategy)
             }
             Command::Redo(strategy) => {

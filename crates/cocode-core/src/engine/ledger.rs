@@ -34,6 +34,8 @@ pub(crate) struct Ledger {
     pub(super) baseline: Option<Baseline>,
     /// Counts the writes of the gate and the editor.
     pub(super) known_writes: u64,
+    /// Shared by whoever has stored content that no journal names yet, and holds no lock or run.
+    pub(super) unnamed_blobs: Arc<()>,
     /// Wakes threads that wait for a lock; `revision` wakes futures.
     pub(super) wake: Arc<Condvar>,
     revision: watch::Sender<u64>,
@@ -74,6 +76,7 @@ impl Ledger {
             lease: None,
             baseline: None,
             known_writes: 0,
+            unnamed_blobs: Arc::default(),
             wake: Arc::default(),
             revision,
             changed_at: HashMap::new(),

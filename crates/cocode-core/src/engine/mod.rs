@@ -34,7 +34,8 @@ pub(crate) use run::Run;
 pub use server::serve;
 use tokio::sync::watch;
 
-use crate::history::{Blobs, History};
+use crate::history::{Blobs, History, private_subfolder};
+use crate::lease::CACHE_DIR;
 pub use crate::os::runtime_dir;
 use crate::ports::Wiring;
 use crate::tree::Tree;
@@ -59,8 +60,7 @@ impl Engine {
         let history = History::open(root, state)?;
         let (tree, blobs) = (history.tree.clone(), history.blobs.clone());
         let (changed, revision) = watch::channel(1);
-        let ledger =
-            Ledger::recover(history, crate::history::private_subfolder(state, "cache")?, changed)?;
+        let ledger = Ledger::recover(history, private_subfolder(state, CACHE_DIR)?, changed)?;
         let checks = tokio::sync::Mutex::default();
         Ok(Arc::new(Self { ledger: ledger.into(), tree, blobs, revision, wiring, checks }))
     }

@@ -15,7 +15,7 @@ use crate::task::{LogLine, Status, Task, TaskId, TaskSpec};
 use crate::verification::Method;
 
 /// The number after the `+` goes up whenever a type that is sent changes.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+4");
 
 /// The engine's first line. It and [`Request::Quit`] never change, so that any client can
 /// tell, and stop, an engine of another version.
@@ -115,7 +115,7 @@ pub struct Waiting {
 
 impl Waiting {
     /// Whether it waits for the user to save a file.
-    pub fn is_for_user(&self) -> bool {
+    pub(crate) fn is_for_user(&self) -> bool {
         self.holder.is_none() && self.resource != Resource::Lease
     }
 }
@@ -134,8 +134,8 @@ impl std::fmt::Display for Waiting {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TaskView {
-    pub task: Task,
+pub struct TaskView<T = Task> {
+    pub task: T,
     pub activity: Activity,
     pub locks: Vec<WsPath>,
     pub can_redo: bool,
@@ -155,10 +155,11 @@ pub struct Changes {
     pub damage: Vec<String>,
 }
 
-/// Every task, whole.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Tasks {
-    pub tasks: Vec<TaskView>,
+/// The reply to [`Request::List`]. Each task's text follows its line, as it is.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Listing {
+    /// In bytes.
+    pub lengths: Vec<usize>,
     /// As in [`Changes`].
     pub damage: Vec<String>,
 }

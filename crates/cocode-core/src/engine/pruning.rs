@@ -1,6 +1,7 @@
 //! Chooses the tasks that `cocode gc` may prune.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::{Failure, Ledger, Pruned};
@@ -15,6 +16,9 @@ impl Ledger {
     pub(super) fn prune(&mut self, before: SystemTime, dry_run: bool) -> Result<Pruned, Failure> {
         if let Some(id) = self.runs.keys().next().or(self.lease.as_ref().map(|it| &it.holder)) {
             return Err(format!("task {id} is at work; try again when no task is").into());
+        }
+        if Arc::strong_count(&self.unnamed_blobs) > 1 {
+            return Err(Failure::Refused("a rollback is under way; try again after it".into()));
         }
         let ids = self.prunable(before);
         let tasks = ids.iter().map(|id| Summary::of(self.history.task(*id))).collect();

@@ -26,6 +26,7 @@ use crate::tree::naming;
 const LINGER: Duration = Duration::from_secs(3);
 /// How long to wait for an engine that holds the lock but is still starting or already leaving.
 const HANDOVER: Duration = Duration::from_secs(60);
+const TEXTS_A_WRITE: usize = 8;
 const LOCK_FILE: &str = "engine.lock";
 
 /// Calls `ready` once clients can connect, to this engine or to one that was there first.
@@ -121,8 +122,11 @@ fn line(value: &impl Serialize) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-fn reply<T: Serialize>(outcome: Result<T, Failure>) -> io::Result<Vec<u8>> {
-    line(&outcome)
+/// Its line, and any text that follows that.
+type Reply = (Vec<u8>, Vec<String>);
+
+fn reply<T: Serialize>(outcome: Result<T, Failure>) -> io::Result<Reply> {
+    Ok((line(&outcome)?, Vec::new()))
 }
 
 impl Connection {
@@ -149,17 +153,20 @@ impl Connection {
                 return Ok(());
             };
             // A client that waits for a reply sends nothing, so input means that it has gone.
-            let answer = tokio::select! {
+            let (answer, texts) = tokio::select! {
                 biased;
                 answer = self.answer(serde_json::from_str(&request)?) => answer?,
                 _ = requests.fill_buf() => return Ok(()),
                 () = self.quit.cancelled() => reply::<()>(Err(Failure::Stopped))?,
             };
             stream.write_all(&answer).await?;
+            for texts in texts.chunks(TEXTS_A_WRITE) {
+                stream.write_all(texts.concat().as_bytes()).await?;
+            }
         }
     }
 
-    async fn answer(&self, request: Request) -> io::Result<Vec<u8>> {
+    async fn answer(&self, request: Request) -> io::Result<Reply> {
         let (engine, number) = (self.engine.clone(), self.number);
         match request {
             Request::Quit { even_if_busy } => {
@@ -181,7 +188,10 @@ impl Connection {
             Request::Command(id, command) => {
                 reply(blocking(move || engine.command(id, command)).await)
             }
-            Request::List => blocking(move || reply(Ok(engine.list()))).await,
+            Request::List => {
+                let (listing, items) = blocking(move || engine.list()).await;
+                Ok((reply(Ok(listing))?.0, items))
+            }
             Request::Show { id, check_staleness } => {
                 blocking(move || reply(engine.show(id, check_staleness))).await
             }

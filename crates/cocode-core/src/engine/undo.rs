@@ -2,39 +2,44 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::sync::Arc;
 
+use parking_lot::MutexGuard;
 use rayon::prelude::*;
 
 use super::{Engine, Failure, Ledger};
-use crate::entry::{Entry, Hash, same_content};
-use crate::history::{Blobs, Change, Effect, FolderChange, Step, StepError};
+use crate::entry::{Entry, same_content};
+use crate::history::{Change, Effect, FolderChange, Step, StepError};
 use crate::path::WsPath;
 use crate::ports::LogEntry;
-use crate::rollback::{Cause, Conflict, Contents, Selection, Strategy};
+use crate::rollback::{Cause, Conflict, Selection, Strategy};
 use crate::task::{Status, Task, TaskId};
-use crate::tree::{Node, naming};
+use crate::tree::Node;
 
-impl Contents for Blobs {
-    fn load(&self, hash: Hash) -> io::Result<Vec<u8>> {
-        self.read(hash)
+/// Does slow work on a task's files with the ledger unlocked, so that all else carries on.
+/// It fails if the task has changed meanwhile; that its files have not is for the step to check.
+pub(super) fn aside<T>(
+    ledger: &mut MutexGuard<Ledger>,
+    id: TaskId,
+    work: impl FnOnce(&Task) -> T,
+) -> Result<T, Failure> {
+    let (task, _claim) = (ledger.history.share(id), ledger.unnamed_blobs.clone());
+    let outcome = MutexGuard::unlocked(ledger, || work(&task));
+    // A task that is shared is copied when it changes.
+    if !Arc::ptr_eq(&task, &ledger.history.share(id)) {
+        return Err(format!("nothing was changed, as task {id} has moved on; try again").into());
     }
-
-    fn keep(&self, bytes: Vec<u8>) -> io::Result<Hash> {
-        self.store(&mut bytes.as_slice())
-    }
+    Ok(outcome)
 }
 
 impl Engine {
-    /// What `path` holds now, with its bytes kept in history.
     pub(super) fn capture(&self, path: &WsPath) -> io::Result<Option<Entry>> {
-        let stored =
-            self.tree.opened(path)?.map(|file| file.entry_by(|bytes| self.blobs.store(bytes)));
-        stored.transpose().map_err(naming(path))
+        self.blobs.capture(&self.tree, path)
     }
 
     pub(super) fn undo(
         &self,
-        ledger: &mut Ledger,
+        ledger: &mut MutexGuard<Ledger>,
         id: TaskId,
         selection: Selection,
         strategy: Strategy,
@@ -44,7 +49,15 @@ impl Engine {
         let current = paths.par_iter().map(|path| Ok((path.clone(), self.capture(path)?)));
         let current = current.collect::<io::Result<BTreeMap<_, _>>>()?;
         let strategy = selection.allowed(strategy);
-        let (changes, conflicts) = selection.plan(&current, strategy, &*self.blobs)?;
+        let plan = || selection.plan(&current, strategy, &*self.blobs);
+        let (changes, conflicts) = match strategy {
+            Strategy::Merge => {
+                let merged = aside(ledger, id, |_| plan())??;
+                ledger.catch_up_lease(&paths)?;
+                merged
+            }
+            Strategy::Refuse | Strategy::Force => plan()?,
+        };
         let mut overwritten = match strategy {
             Strategy::Force => selection.plan(&current, Strategy::Refuse, &*self.blobs)?.1,
             Strategy::Refuse | Strategy::Merge => Vec::new(),

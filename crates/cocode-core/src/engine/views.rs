@@ -1,15 +1,15 @@
 //! What clients may read.
 
-use std::collections::BTreeMap;
-use std::io;
+use std::borrow::Borrow;
+use std::sync::Arc;
 
-use super::{Activity, Changes, Cursor, Engine, Failure, Ledger, Progress, TaskView, Tasks};
-use crate::entry::Hash;
+use rayon::prelude::*;
+
+use super::{Activity, Changes, Cursor, Engine, Failure, Ledger, Listing, Progress, TaskView};
 use crate::path::WsPath;
-use crate::report::{Hit, Query, Summary};
+use crate::report::{Hit, Query, Summary, json};
 use crate::task::{Status, Task, TaskId};
-
-type Hashes = BTreeMap<WsPath, Option<Hash>>;
+use crate::tree::Tree;
 
 impl Ledger {
     fn activity(&self, id: TaskId) -> Activity {
@@ -45,10 +45,9 @@ impl Ledger {
         Ok(query.run(&Vec::from_iter(self.history.tasks()))?)
     }
 
-    fn view(&self, task: &Task) -> TaskView {
-        let locks = self.locks_of(task.id);
-        let (activity, can_redo) = (self.activity(task.id), !task.rollbacks.is_empty());
-        TaskView { task: task.clone(), activity, locks, can_redo, stale: false }
+    fn view(&self, id: TaskId) -> TaskView<Arc<Task>> {
+        let (activity, locks) = (self.activity(id), self.locks_of(id));
+        TaskView { activity, locks, ..TaskView::at_rest(self.history.share(id)) }
     }
 
     /// `None` while there is nothing new.
@@ -72,45 +71,50 @@ impl Ledger {
     }
 }
 
-impl Engine {
-    pub(super) fn hashes<'a>(&self, paths: impl Iterator<Item = &'a WsPath>) -> io::Result<Hashes> {
-        paths
-            .map(|path| Ok((path.clone(), self.tree.entry(path)?.map(|entry| entry.hash))))
-            .collect()
+impl<T: Borrow<Task>> TaskView<T> {
+    pub(crate) fn at_rest(task: T) -> Self {
+        let can_redo = !task.borrow().rollbacks.is_empty();
+        Self { task, activity: Activity::default(), locks: Vec::new(), can_redo, stale: false }
     }
 
-    pub(super) fn is_stale(&self, checked: &Hashes) -> bool {
-        !self.hashes(checked.keys()).is_ok_and(|now| now == *checked)
-    }
-
-    fn mark_staleness(&self, view: &mut TaskView) {
-        let Task { check_rounds, status, checked, .. } = &view.task;
+    fn mark_staleness(&mut self, tree: &Tree) {
+        let Task { check_rounds, status, checked, .. } = self.task.borrow();
         let has_results = check_rounds.last().is_some_and(|round| !round.results.is_empty());
-        view.stale = has_results
-            && (*status == Status::RolledBack || !status.is_live() && self.is_stale(checked));
+        self.stale = has_results
+            && (*status == Status::RolledBack
+                || !status.is_live() && tree.has_changed_from(checked));
     }
 
-    pub(super) fn show(&self, id: TaskId, check_staleness: bool) -> Result<TaskView, Failure> {
+    /// Only tasks that await approval are checked for staleness, which reads their files.
+    pub(crate) fn into_list_item(mut self, tree: &Tree) -> String {
+        if matches!(self.task.borrow().status, Status::AwaitingApproval(_)) {
+            self.mark_staleness(tree);
+        }
+        json::Task::from(&self).to_list_item()
+    }
+}
+
+impl Engine {
+    pub(super) fn show(
+        &self,
+        id: TaskId,
+        check_staleness: bool,
+    ) -> Result<TaskView<Arc<Task>>, Failure> {
         let ledger = self.ledger.lock();
-        let mut view = ledger.view(ledger.history.find(id)?);
+        let mut view = ledger.view(ledger.history.find(id)?.id);
         drop(ledger);
         if check_staleness {
-            self.mark_staleness(&mut view);
+            view.mark_staleness(&self.tree);
         }
         Ok(view)
     }
 
-    /// Only tasks that await approval are checked for staleness, which reads their files.
-    pub(super) fn list(&self) -> Tasks {
+    pub(super) fn list(&self) -> (Listing, Vec<String>) {
         let ledger = self.ledger.lock();
-        let mut tasks: Vec<_> = ledger.history.tasks().map(|task| ledger.view(task)).collect();
+        let views: Vec<_> = ledger.history.tasks().map(|task| ledger.view(task.id)).collect();
         let damage = ledger.history.damage().cloned().collect();
         drop(ledger);
-        for view in
-            tasks.iter_mut().filter(|view| matches!(view.task.status, Status::AwaitingApproval(_)))
-        {
-            self.mark_staleness(view);
-        }
-        Tasks { tasks, damage }
+        let items: Vec<_> = views.into_par_iter().map(|it| it.into_list_item(&self.tree)).collect();
+        (Listing { lengths: items.iter().map(String::len).collect(), damage }, items)
     }
 }

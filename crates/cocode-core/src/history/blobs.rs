@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cap_std::fs::Dir;
 use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 
-use crate::entry::{Hash, copy_hashing};
-use crate::path::STATE_DIR;
-use crate::tree::naming;
+use crate::entry::{Entry, Hash, copy_hashing};
+use crate::path::{STATE_DIR, WsPath};
+use crate::tree::{Tree, if_present, naming};
 
 const FOLDER: &str = "history/blobs";
 /// Content up to this size is hashed first, and not written if it is already stored.
@@ -79,13 +79,19 @@ impl Blobs {
             .map_err(naming("cannot keep a copy in history"))
     }
 
+    /// What `path` holds now, with its bytes stored.
+    pub(crate) fn capture(&self, tree: &Tree, path: &WsPath) -> io::Result<Option<Entry>> {
+        let stored = tree.opened(path)?.map(|file| file.entry_by(|bytes| self.store(bytes)));
+        stored.transpose().map_err(naming(path))
+    }
+
     /// Fails, after writing, unless the content has this hash.
     pub fn copy(&self, hash: Hash, into: &mut dyn Write) -> io::Result<()> {
         let unusable = |how| {
             let message = format!("the stored copy {STATE_DIR}/{FOLDER}/{hash} is {how}");
             io::Error::new(ErrorKind::InvalidData, message)
         };
-        let stored = crate::tree::if_present(self.folder.open(hash.to_string()))?;
+        let stored = if_present(self.folder.open(hash.to_string()))?;
         match copy_hashing(&mut decompress(stored.ok_or_else(|| unusable("missing"))?), into) {
             Ok(found) if found == hash => Ok(()),
             Err(error) if error.raw_os_error().is_some() => Err(error),

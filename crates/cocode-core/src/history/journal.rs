@@ -1,36 +1,20 @@
 //! Reads and appends the JSON Lines journals.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Seek, SeekFrom, Write};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use cap_std::fs::{Dir, OpenOptions};
 use rayon::prelude::*;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 
 use super::Event;
+use super::record::{self, Replay};
 use crate::path::STATE_DIR;
 use crate::report::{Audit, AuditLine};
 use crate::task::{Task, TaskId, TaskSpec};
 use crate::tree::naming;
-
-const SCHEMA_VERSION: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-struct Record<'a> {
-    schema_version: u32,
-    task_id: TaskId,
-    #[serde(with = "humantime_serde")]
-    time: SystemTime,
-    event: Cow<'a, Event>,
-}
-
-#[derive(Deserialize)]
-struct Versioned {
-    schema_version: u32,
-}
 
 pub fn file_name(id: TaskId) -> String {
     format!("{id}.jsonl")
@@ -40,18 +24,14 @@ fn shown_path(id: TaskId) -> String {
     format!("{STATE_DIR}/history/tasks/{}", file_name(id))
 }
 
-pub fn create(folder: &Dir, id: TaskId, spec: &TaskSpec) -> io::Result<SystemTime> {
+pub fn create(folder: &Dir, id: TaskId, time: SystemTime, spec: &TaskSpec) -> io::Result<()> {
     folder.create(file_name(id)).map_err(naming(shown_path(id)))?;
-    append(folder, id, &Event::Created(spec.clone().into()))?;
-    crate::os::sync_folder(folder)?;
-    Ok(SystemTime::now())
+    append(folder, id, time, &Event::Created(spec.clone().into()))?;
+    crate::os::sync_folder(folder)
 }
 
-pub fn append(folder: &Dir, id: TaskId, event: &Event) -> io::Result<()> {
-    let (time, borrowed) = (SystemTime::now(), Cow::Borrowed(event));
-    let record = Record { schema_version: SCHEMA_VERSION, task_id: id, time, event: borrowed };
-    let mut line = serde_json::to_vec(&record)?;
-    line.push(b'\n');
+pub fn append(folder: &Dir, id: TaskId, time: SystemTime, event: &Event) -> io::Result<()> {
+    let line = record::line(id, time, event)?;
     let append = || {
         let mut file = folder.open_with(file_name(id), OpenOptions::new().write(true))?;
         let end = file.seek(SeekFrom::End(0))?;
@@ -74,14 +54,15 @@ pub fn ids(folder: &Dir) -> io::Result<Vec<TaskId>> {
     Ok(ids)
 }
 
-type Loaded = (BTreeMap<TaskId, Task>, BTreeMap<TaskId, String>);
+type Loaded = (BTreeMap<TaskId, Arc<Task>>, BTreeMap<TaskId, String>);
 
 /// The tasks, and what is wrong with each journal that gives none.
 pub fn read_all(folder: &Dir, ids: &[TaskId]) -> Loaded {
+    let task = |id: &TaskId| read(folder, *id, None).map(|replay| replay.task.map(Arc::new));
     let read: Vec<_> = match ids.len() {
         // Starting the thread pool would take longer.
-        ..16 => ids.iter().map(|id| read(folder, *id, None)).collect(),
-        _ => ids.par_iter().map(|id| read(folder, *id, None)).collect(),
+        ..16 => ids.iter().map(task).collect(),
+        _ => ids.par_iter().map(task).collect(),
     };
     let mut loaded = Loaded::default();
     for (&id, task) in ids.iter().zip(read) {
@@ -94,21 +75,23 @@ pub fn read_all(folder: &Dir, ids: &[TaskId]) -> Loaded {
 }
 
 pub fn audit(folder: &Dir, id: TaskId) -> Result<Vec<AuditLine>, String> {
-    let mut audit = Audit::default();
-    read(folder, id, Some(&mut audit)).map_err(|why| format!("{}: {why}", shown_path(id)))?;
-    Ok(audit.lines)
+    let replay = read(folder, id, Some(Audit::default()));
+    let replay = replay.map_err(|why| format!("{}: {why}", shown_path(id)))?;
+    Ok(replay.audit.unwrap_or_default().lines)
 }
 
-/// `None` for a journal that was pruned, or whose first record a crash cut short.
-fn read(folder: &Dir, id: TaskId, mut audit: Option<&mut Audit>) -> Result<Option<Task>, String> {
+/// It has no task if the journal was pruned, or a crash cut its first record short.
+fn read(folder: &Dir, id: TaskId, audit: Option<Audit>) -> Result<Replay, String> {
     let bytes = folder.read(file_name(id)).map_err(|error| error.to_string())?;
-    let (mut task, mut whole) = (None, 0);
+    let (mut replay, mut whole) = (Replay::of(id), 0);
+    replay.audit = audit;
     let ends = memchr::memchr_iter(b'\n', &bytes).map(|at| at + 1).chain([bytes.len()]);
     for (number, end) in (1..).zip(ends) {
         let line = &bytes[whole..end];
         // An editor may add one when a person mends the file.
         let record = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        match replay(&mut task, id, record, audit.as_deref_mut()) {
+        let text = simdutf8::compat::from_utf8(record).map_err(|error| error.to_string());
+        match text.and_then(|text| replay.take(text)) {
             Ok(()) => whole = end,
             Err(_) if is_torn(record) => {}
             Err(why) => return Err(refusal(number, record, &why)),
@@ -125,7 +108,7 @@ fn read(folder: &Dir, id: TaskId, mut audit: Option<&mut Audit>) -> Result<Optio
         };
         mend().map_err(|error| naming("cannot mend its last line")(error).to_string())?;
     }
-    Ok(task)
+    Ok(replay)
 }
 
 /// Whether this is the start of a record whose write never ended, so that nothing rests on it.
@@ -136,42 +119,10 @@ fn is_torn(line: &[u8]) -> bool {
 }
 
 fn refusal(number: usize, line: &[u8], why: &str) -> String {
-    match serde_json::from_slice(line) {
-        Ok(Versioned { schema_version }) if schema_version > SCHEMA_VERSION => {
-            "a newer cocode wrote it; upgrade cocode to open it".to_owned()
-        }
-        _ => format!(
-            "line {number} is damaged ({why}); mend or remove that line, then run `cocode engine stop`"
-        ),
+    if record::is_of_newer_format(line) {
+        return "a newer cocode wrote it; upgrade cocode to open it".to_owned();
     }
-}
-
-pub fn replay(
-    task: &mut Option<Task>,
-    id: TaskId,
-    line: &[u8],
-    audit: Option<&mut Audit>,
-) -> Result<(), String> {
-    if line.trim_ascii().is_empty() {
-        return Ok(());
-    }
-    // One check of the whole line is much quicker than one of each string in it.
-    let line = str::from_utf8(line).map_err(|error| error.to_string())?;
-    let record: Record = serde_json::from_str(line).map_err(|error| error.to_string())?;
-    if record.schema_version != SCHEMA_VERSION || record.task_id != id {
-        return Err("it has another version or task".into());
-    }
-    let audit = audit.map(|audit| (audit, Event::clone(&record.event)));
-    match (task.as_mut(), record.event.into_owned()) {
-        (None, Event::Created(spec)) => *task = Some(Task::new(id, *spec, record.time)),
-        (None, _) => return Err("the task was never created".into()),
-        (Some(task), event) => {
-            task.admit(&event)?;
-            task.apply(event, record.time);
-        }
-    }
-    if let (Some((audit, event)), Some(task)) = (audit, task) {
-        audit.note(task, event);
-    }
-    Ok(())
+    format!(
+        "line {number} is damaged ({why}); mend or remove that line, then run `cocode engine stop`"
+    )
 }

@@ -8,6 +8,7 @@ mod crash;
 mod event;
 mod journal;
 mod pruning;
+mod record;
 pub mod skim;
 mod slots;
 mod step;
@@ -17,15 +18,16 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 pub use blobs::{Blobs, MAX_IN_MEMORY};
 pub(crate) use blobs::{compress, decompress};
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
-pub use event::Event;
+pub(crate) use event::Event;
 pub(crate) use slots::materialise;
 pub use step::{Change, Effect, FolderChange, Origin, Step};
-pub use transaction::StepError;
+pub(crate) use transaction::StepError;
 
 use crate::path::STATE_DIR;
 use crate::report::AuditLine;
@@ -41,13 +43,13 @@ pub(crate) struct History {
     pub blobs: Arc<Blobs>,
     journals: Dir,
     temp: Dir,
-    tasks: BTreeMap<TaskId, Task>,
+    tasks: BTreeMap<TaskId, Arc<Task>>,
     /// Why each journal that could not be read was refused. Those files are left as they are.
     damaged: BTreeMap<TaskId, String>,
     /// The highest id that was ever given out.
     last_id: Option<TaskId>,
     /// Events that a task has followed and its journal could not take yet.
-    unwritten: BTreeMap<TaskId, VecDeque<Event>>,
+    unwritten: BTreeMap<TaskId, VecDeque<(SystemTime, Event)>>,
 }
 
 /// Opens `.cocode/`, which it makes if need be.
@@ -109,7 +111,12 @@ impl History {
     }
 
     pub fn tasks(&self) -> impl DoubleEndedIterator<Item = &Task> {
-        self.tasks.values()
+        self.tasks.values().map(Arc::as_ref)
+    }
+
+    /// A task that is known to exist, as it is now, to be read with no lock held.
+    pub fn share(&self, id: TaskId) -> Arc<Task> {
+        self.tasks[&id].clone()
     }
 
     pub fn damage(&self) -> impl Iterator<Item = &String> {
@@ -118,7 +125,7 @@ impl History {
 
     /// For an id that came from a user.
     pub fn find(&self, id: TaskId) -> Result<&Task, String> {
-        self.tasks.get(&id).ok_or_else(|| match self.damaged.get(&id) {
+        self.tasks.get(&id).map(Arc::as_ref).ok_or_else(|| match self.damaged.get(&id) {
             Some(why) => why.clone(),
             None if id.0 > 0 && Some(id) <= self.last_id => {
                 format!("there is no task {id} any more; `cocode gc` prunes finished tasks")
@@ -138,9 +145,10 @@ impl History {
 
     pub fn create(&mut self, spec: TaskSpec) -> io::Result<TaskId> {
         let id = TaskId(self.last_id.map_or(1, |last| last.0 + 1));
-        let time = journal::create(&self.journals, id, &spec)?;
+        let time = SystemTime::now();
+        journal::create(&self.journals, id, time, &spec)?;
         self.last_id = Some(id);
-        self.tasks.insert(id, Task::new(id, spec, time));
+        self.tasks.insert(id, Task::new(id, spec, time).into());
         Ok(id)
     }
 
@@ -148,13 +156,14 @@ impl History {
     pub fn record(&mut self, id: TaskId, event: Event) -> io::Result<()> {
         self.task(id).admit(&event).map_err(io::Error::other)?;
         if let Some(unwritten) = self.unwritten.get_mut(&id) {
-            while let Some(earlier) = unwritten.front() {
-                journal::append(&self.journals, id, earlier)?;
+            while let Some((time, earlier)) = unwritten.front() {
+                journal::append(&self.journals, id, *time, earlier)?;
                 unwritten.pop_front();
             }
         }
-        journal::append(&self.journals, id, &event)?;
-        self.follow(id, event);
+        let time = SystemTime::now();
+        journal::append(&self.journals, id, time, &event)?;
+        self.follow(id, time, event);
         Ok(())
     }
 
@@ -162,14 +171,15 @@ impl History {
     /// is full. The journal then gets it ahead of its next record.
     pub fn conclude(&mut self, id: TaskId, event: Event) {
         if self.task(id).admit(&event).is_ok() && self.record(id, event.clone()).is_err() {
-            self.unwritten.entry(id).or_default().push_back(event.clone());
-            self.follow(id, event);
+            let time = SystemTime::now();
+            self.unwritten.entry(id).or_default().push_back((time, event.clone()));
+            self.follow(id, time, event);
         }
     }
 
-    fn follow(&mut self, id: TaskId, event: Event) {
+    fn follow(&mut self, id: TaskId, time: SystemTime, event: Event) {
         if let Some(task) = self.tasks.get_mut(&id) {
-            task.apply(event, std::time::SystemTime::now());
+            Arc::make_mut(task).apply(event, time);
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::history::{Blobs, Change, TEMP_DIR, materialise};
 use crate::os;
 use crate::path::{STATE_DIR, WsPath};
 use crate::ports::{Op, Redirect};
-use crate::tree::{Listing, Node, Opened, Tree, if_present, naming};
+use crate::tree::{Listing, Node, Tree, if_present, naming};
 
 type Overlay = BTreeMap<WsPath, Option<Entry>>;
 
@@ -107,8 +107,7 @@ impl TestCopies {
             if tree.entry(path)? == base {
                 return Ok(None);
             }
-            let store = |file: Opened| file.entry_by(|content| blobs.store(content));
-            Ok(Some(Change::new(path.clone(), base, tree.opened(path)?.map(store).transpose()?)))
+            Ok(Some(Change::new(path.clone(), base, blobs.capture(&tree, path)?)))
         };
         let changes: io::Result<Vec<_>> = paths.par_iter().map(|path| change(path)).collect();
         let filled: BTreeSet<_> = paths.iter().flat_map(|path| path.folders()).collect();

@@ -16,6 +16,8 @@ use crate::path::WsPath;
 use crate::task::TaskId;
 use crate::tree::{Node, if_present, naming};
 
+/// The folder in `.cocode/` that holds the baseline and the marker.
+pub const CACHE_DIR: &str = "cache";
 /// Names the holder of an open lease. Its time tells recovery when the engine last ran.
 const MARKER: &str = "lease";
 pub const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -74,6 +76,11 @@ impl Lease {
         self.baseline.folder().remove_file(MARKER)?;
         os::sync_folder(self.baseline.folder())?;
         Ok(self.baseline)
+    }
+
+    /// Whether [`Self::recover`] has work to do, given `.cocode/` while no engine runs.
+    pub fn is_left_open(state: &Dir) -> bool {
+        state.exists(std::path::Path::new(CACHE_DIR).join(MARKER))
     }
 
     /// Scans for a lease that a crash or a failed scan left open.

@@ -19,7 +19,7 @@ use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_KERNEL_OBJ
 use windows_sys::Win32::Security::{CheckTokenMembership, OWNER_SECURITY_INFORMATION};
 
 use super::Stamp;
-use crate::entry::{FILE_MODE, FOLDER_MODE};
+use crate::entry::FOLDER_MODE;
 
 pub fn name_from_bytes(bytes: Vec<u8>) -> OsString {
     String::from_utf8_lossy(&bytes).into_owned().into()
@@ -30,7 +30,7 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
     let mode = match metadata.permissions().readonly() {
         _ if metadata.is_dir() => FOLDER_MODE,
         true => 0o444,
-        false => FILE_MODE,
+        false => 0o644,
     };
     let identity = metadata.created().map_or(0, |time| super::nanoseconds(time.into_std())) as u64;
     Stamp { identity, size: metadata.len(), mode, modified_ns, changed_ns: modified_ns }

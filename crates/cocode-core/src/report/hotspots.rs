@@ -29,13 +29,19 @@ pub struct Hotspot<'a> {
 }
 
 impl<'a> Hotspots<'a> {
+    /// Tasks that were started before this do not count.
+    pub fn start_of_week(now: SystemTime) -> SystemTime {
+        now - WEEK
+    }
+
     pub fn of(
         tasks: &'a [Summary],
         now: SystemTime,
         min_share: f64,
         is_excluded: impl Fn(&WsPath) -> bool,
     ) -> Self {
-        let week: Vec<_> = tasks.iter().filter(|task| task.created + WEEK >= now).collect();
+        let start = Self::start_of_week(now);
+        let week: Vec<_> = tasks.iter().filter(|task| task.created >= start).collect();
         let mut by_path = BTreeMap::<_, Vec<_>>::new();
         for task in &week {
             for path in &task.edited {

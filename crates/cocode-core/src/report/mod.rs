@@ -3,6 +3,7 @@
 mod audit;
 mod brief;
 mod hotspots;
+pub mod json;
 mod progress;
 mod search;
 mod statistics;
@@ -13,6 +14,7 @@ pub use audit::{AuditLine, Happening};
 pub use brief::Brief;
 pub use hotspots::{Hotspot, Hotspots};
 pub use progress::{PlanProgress, PlanState};
+pub(crate) use search::Search;
 pub use search::{Field, Hit, Query};
 pub use statistics::Statistics;
 pub use summary::Summary;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::ports::LogEntry;
-use crate::task::{Backend, Status, Task, TaskId};
+use crate::task::{Backend, LogLine, Status, Task, TaskId};
 
 /// How much of a line an excerpt keeps before and after the match, in bytes.
 const CONTEXT: (usize, usize) = (30, 90);
@@ -49,23 +49,30 @@ pub enum Field {
     Message,
 }
 
+/// A query that is ready to run. Threads that share one contend for its scratch space.
+#[derive(Clone)]
+pub(crate) struct Search<'a> {
+    query: &'a Query,
+    in_text: Regex,
+    /// Finds the text as a journal spells it. `None` if there is no text.
+    in_json: Option<bytes::Regex>,
+}
+
 impl Query {
     /// The newest first, given the oldest first.
     pub(crate) fn run(&self, tasks: &[&Task]) -> Result<Vec<Hit>, String> {
-        let pattern = Regex::new(&self.pattern(str::to_owned)?).map_err(|why| why.to_string())?;
-        let admitted = tasks.par_iter().rev().filter(|task| self.admits(task));
-        // Threads that share one pattern contend for its scratch space.
-        Ok(admitted.map_with(pattern, |pattern, task| hit(pattern, task)).flatten().collect())
+        let newest_first = tasks.par_iter().rev();
+        Ok(newest_first.map_with(self.compile()?, |it, task| it.hit(task)).flatten().collect())
     }
 
-    /// Finds the text in the bytes of a journal. `None` if there is no text.
-    pub(crate) fn in_json(&self) -> Result<Option<bytes::Regex>, String> {
-        let pattern = self.pattern(|text| {
+    pub(crate) fn compile(&self) -> Result<Search<'_>, String> {
+        let in_json = self.pattern(|text| {
             let quoted = serde_json::Value::from(text).to_string();
             quoted[1..quoted.len() - 1].to_owned()
         })?;
-        let pattern = bytes::Regex::new(&pattern).map_err(|why| why.to_string())?;
-        Ok(Some(pattern).filter(|_| !self.text.is_empty()))
+        let in_json = bytes::Regex::new(&in_json).map_err(|why| why.to_string())?;
+        let in_text = Regex::new(&self.pattern(str::to_owned)?).map_err(|why| why.to_string())?;
+        Ok(Search { query: self, in_text, in_json: (!self.text.is_empty()).then_some(in_json) })
     }
 
     fn pattern(&self, spelt: fn(&str) -> String) -> Result<String, String> {
@@ -89,17 +96,41 @@ impl Query {
     }
 }
 
-fn hit(pattern: &Regex, task: &Task) -> Option<Hit> {
+impl Search<'_> {
+    pub fn hit(&self, task: &Task) -> Option<Hit> {
+        self.query.admits(task).then(|| first_match(&self.in_text, task))?
+    }
+
+    /// Whether the task of this journal can be no hit.
+    pub fn rules_out(&self, journal: &[u8]) -> bool {
+        self.in_json.as_ref().is_some_and(|text| !text.is_match(journal))
+    }
+
+    /// Whether this part of a journal could change a hit.
+    pub fn may_be_in(&self, json: &[u8]) -> bool {
+        self.in_json.as_ref().is_some_and(|text| text.is_match(json))
+    }
+
+    pub fn is_in_last_message(&self, task: &Task) -> bool {
+        task.log.last().and_then(message).is_some_and(|text| self.in_text.is_match(text))
+    }
+}
+
+fn message(line: &LogLine) -> Option<&String> {
+    match &line.entry {
+        LogEntry::User(text) | LogEntry::Agent(text) => Some(text),
+        LogEntry::Tool(_) | LogEntry::Notice(_) => None,
+    }
+}
+
+fn first_match(pattern: &Regex, task: &Task) -> Option<Hit> {
     let command = match &task.spec.backend {
         Backend::Command(line) => Some(line),
         Backend::Agent { .. } => None,
     };
     let prompts = [&task.spec.prompt].into_iter().chain(command);
     let paths = task.snapshots.iter().map(|edit| &edit.change.path).chain(task.staged.keys());
-    let messages = task.log.iter().filter_map(|line| match &line.entry {
-        LogEntry::User(text) | LogEntry::Agent(text) => Some(text),
-        LogEntry::Tool(_) | LogEntry::Notice(_) => None,
-    });
+    let messages = task.log.iter().filter_map(message);
     let (field, excerpt) = (prompts.map(|text| (Field::Prompt, text.as_str())))
         .chain(paths.map(|path| (Field::Path, path.as_str())))
         .chain(messages.chain(&task.reason).map(|text| (Field::Message, text.as_str())))

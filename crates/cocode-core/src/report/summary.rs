@@ -32,6 +32,8 @@ pub struct Summary {
     pub checking: Option<Method>,
     /// The files that its edits leave different, in order.
     pub edited: Vec<WsPath>,
+    /// How many [`Task::edited_folders`] it has.
+    pub edited_folders: usize,
     /// The protected files whose changes await approval.
     pub staged: Vec<WsPath>,
     pub locks: Vec<WsPath>,
@@ -58,6 +60,7 @@ impl Summary {
             question: None,
             checking: None,
             edited: task.edited(),
+            edited_folders: task.edited_folders().len(),
             staged: task.proposed().map(|change| change.path.clone()).collect(),
             locks: Vec::new(),
             plan: task.spec.plan.as_ref().map(|plan| plan.place_of(task.id)),

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use serde::{Deserialize, Serialize};
-use similar::TextMerge;
 
+use crate::diff::{is_binary, three_way};
 use crate::entry::{Entry, Hash, Kind, same_content};
 use crate::history::{Blobs, Change, Effect, FolderChange, Origin};
 use crate::path::WsPath;
@@ -76,6 +76,16 @@ pub(crate) trait Contents {
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => Ok(None),
             other => other.map(Some),
         }
+    }
+}
+
+impl Contents for Blobs {
+    fn load(&self, hash: Hash) -> io::Result<Vec<u8>> {
+        self.read(hash)
+    }
+
+    fn keep(&self, bytes: Vec<u8>) -> io::Result<Hash> {
+        self.store(&mut bytes.as_slice())
     }
 }
 
@@ -267,14 +277,8 @@ fn merge(sides: [Entry; 3], contents: &dyn Contents) -> io::Result<Option<Hash>>
     let (Some(ancestor), Some(ours), Some(theirs)) = (ancestor?, ours?, theirs?) else {
         return Ok(None);
     };
-    if [&ancestor, &ours, &theirs].into_iter().any(|bytes| crate::diff::is_binary(bytes)) {
+    if [&ancestor, &ours, &theirs].into_iter().any(|bytes| is_binary(bytes)) {
         return Ok(None);
     }
-    let merge = TextMerge::from_lines(&ancestor[..], &ours[..], &theirs[..]);
-    if merge.is_conflicted() {
-        return Ok(None);
-    }
-    let mut merged = Vec::new();
-    merge.to_writer(&mut merged)?;
-    contents.keep(merged).map(Some)
+    three_way(&ancestor, [&ours, &theirs]).map(|merged| contents.keep(merged)).transpose()
 }

@@ -21,13 +21,13 @@ impl Selection {
         if seen.is_some_and(|seen| seen != file.fingerprint()) {
             return Err(format!("the task's change to {path} has moved on; review it again"));
         }
-        let count = file.hunks().len();
-        let rest = number.checked_sub(1).and_then(|index| file.without_hunk(index));
-        let rest = rest.ok_or(format!("{path} has no hunk {number}; it has {count}"))?;
+        let hunks = file.hunks();
+        let hunk = number.checked_sub(1).and_then(|index| hunks.get(index));
+        let hunk = hunk.ok_or(format!("{path} has no hunk {number}; it has {}", hunks.len()))?;
         let (Some(_), Some(new)) = (&file.old, &file.new) else {
             return Self::file(task, path, blobs);
         };
-        let hash = blobs.keep(rest).map_err(|error| error.to_string())?;
+        let hash = blobs.keep(file.without(hunk)).map_err(|error| error.to_string())?;
         Self::trim(task, &file, Some(Entry { hash, ..new.entry }))
     }
 

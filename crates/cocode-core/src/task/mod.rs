@@ -96,6 +96,8 @@ pub struct Task {
     pub retry_count: u32,
     pub attempt_no: u32,
     pub snapshots: Vec<Snapshot>,
+    /// Each folder that its edits touched: as it was before them, and as its last step left it.
+    pub(crate) net_folders: BTreeMap<WsPath, FolderChange>,
     /// Changes to protected files that have not been applied.
     pub staged: BTreeMap<WsPath, Change>,
     pub check_rounds: Vec<CheckRound>,
@@ -139,6 +141,23 @@ impl Task {
         let files = changes.chunk_by(|a, b| a.path == b.path);
         let different = files.filter(|file| file[0].base != file[file.len() - 1].result);
         different.map(|file| file[0].path.clone()).collect()
+    }
+
+    /// The folders that its edits leave different, but for those around a snapshot's file.
+    pub fn edited_folders(&self) -> Vec<&FolderChange> {
+        let different = self.net_folders.values().filter(|folder| folder.base != folder.result);
+        let mut folders: Vec<_> = different.filter(|_| self.status != Status::RolledBack).collect();
+        if !folders.is_empty() {
+            let around: BTreeSet<_> =
+                self.snapshots.iter().flat_map(|it| it.change.path.folders()).collect();
+            folders.retain(|folder| !around.contains(&folder.path));
+        }
+        folders
+    }
+
+    /// Whether a rollback has anything to take out of the workspace.
+    pub fn has_edits(&self) -> bool {
+        self.in_effect().next().is_some() || !self.edited_folders().is_empty()
     }
 
     /// [`Self::edited`] without the files that only the checks have written.

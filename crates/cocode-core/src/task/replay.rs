@@ -23,6 +23,7 @@ impl Task {
             retry_count: 0,
             attempt_no: 0,
             snapshots: Vec::new(),
+            net_folders: Default::default(),
             staged: Default::default(),
             check_rounds: Vec::new(),
             usage: Default::default(),
@@ -146,6 +147,7 @@ impl Task {
     fn commit(&mut self, step: Step, time: SystemTime) {
         let (status_before, reason_before) = (self.status, self.reason.clone());
         let (mut added, mut staged_before) = (Vec::new(), Vec::new());
+        self.follow_folders(&step);
         match &step.effect {
             Effect::Edit { origin, staged } => {
                 self.stage(staged);
@@ -174,6 +176,17 @@ impl Task {
             }
         }
         self.rollbacks.push(Rollback { step, added, staged_before, status_before, reason_before });
+    }
+
+    /// A rollback also clears away folders of other tasks, which do not become this one's.
+    fn follow_folders(&mut self, step: &Step) {
+        for folder in &step.folders {
+            if let Some(known) = self.net_folders.get_mut(&folder.path) {
+                known.result = folder.result;
+            } else if let Effect::Edit { .. } = step.effect {
+                self.net_folders.insert(folder.path.clone(), folder.clone());
+            }
+        }
     }
 
     fn redo(&mut self, step: &Step, time: SystemTime) {

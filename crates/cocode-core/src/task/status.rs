@@ -43,7 +43,7 @@ impl Status {
         matches!(self, Self::Queued | Self::Running | Self::Verifying)
     }
 
-    pub fn can_become(self, next: Self) -> bool {
+    pub(crate) fn can_become(self, next: Self) -> bool {
         use Approval::{Completion, TestChange};
         use Status::*;
         match self {

@@ -6,6 +6,7 @@
 mod resolve;
 mod walk;
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -14,9 +15,11 @@ use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt};
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 pub use walk::Listing;
 
-use crate::entry::{Entry, Kind, LINK_MODE};
+use crate::entry::{Entry, Hash, Kind, LINK_MODE, copy_hashing};
 use crate::os::{self, Stamp};
 use crate::path::{STATE_DIR, WsPath};
+
+type Hashes = BTreeMap<WsPath, Option<Hash>>;
 
 pub struct Tree {
     root: PathBuf,
@@ -73,14 +76,14 @@ impl Opened {
     /// Describes it, with the hash that `digest` takes of its content.
     pub fn entry_by(
         mut self,
-        digest: impl FnOnce(&mut dyn Read) -> io::Result<crate::entry::Hash>,
+        digest: impl FnOnce(&mut dyn Read) -> io::Result<Hash>,
     ) -> io::Result<Entry> {
         let mode = if self.kind == Kind::File { self.stamp.mode } else { LINK_MODE };
         Ok(Entry { hash: digest(&mut self.content)?, kind: self.kind, mode })
     }
 
     pub fn entry(self) -> io::Result<Entry> {
-        self.entry_by(|content| crate::entry::copy_hashing(content, &mut io::sink()))
+        self.entry_by(|content| copy_hashing(content, &mut io::sink()))
     }
 }
 
@@ -156,6 +159,15 @@ impl Tree {
 
     pub fn entry(&self, path: &WsPath) -> io::Result<Option<Entry>> {
         self.opened(path)?.map(Opened::entry).transpose().map_err(naming(path))
+    }
+
+    pub fn hashes<'a>(&self, paths: impl Iterator<Item = &'a WsPath>) -> io::Result<Hashes> {
+        paths.map(|path| Ok((path.clone(), self.entry(path)?.map(|entry| entry.hash)))).collect()
+    }
+
+    /// A file that cannot be read has changed.
+    pub fn has_changed_from(&self, seen: &Hashes) -> bool {
+        !self.hashes(seen.keys()).is_ok_and(|now| now == *seen)
     }
 
     /// The folder that would hold `path`. Where case is ignored, another spelling of the name

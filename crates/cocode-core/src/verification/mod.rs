@@ -3,9 +3,9 @@
 mod advice;
 mod verdict;
 
-pub use advice::retry_message;
+pub(crate) use advice::retry_message;
 use serde::{Deserialize, Serialize};
-pub use verdict::{Evidence, Interference, Verdict};
+pub(crate) use verdict::{Evidence, Interference, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,7 +32,7 @@ impl Method {
     }
 
     /// Each method has exactly one way of having nothing to check.
-    pub fn no_target_code(self) -> &'static str {
+    pub(crate) fn no_target_code(self) -> &'static str {
         match self {
             Self::Build => "no_target:build_no_configured_target",
             Self::Test => "no_target:test_zero_collected",
@@ -58,7 +58,7 @@ pub enum FailureClass {
 }
 
 impl FailureClass {
-    pub fn is_environment(self) -> bool {
+    pub(crate) fn is_environment(self) -> bool {
         matches!(self, Self::ToolUnavailable | Self::NetworkUnreachable)
     }
 

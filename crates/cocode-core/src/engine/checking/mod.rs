@@ -36,7 +36,8 @@ impl Run {
                     concerns: &concerns,
                     interference,
                     mode: task.spec.mode,
-                    made_edits: !round.request.edited.is_empty(),
+                    made_edits: !round.request.edited.is_empty()
+                        || !task.edited_folders().is_empty(),
                     can_retry,
                     retries_left: task.retry_count < self.limits.retries,
                     runs_left: number < RUNS,

@@ -87,7 +87,7 @@ impl Round {
             return Ok(None);
         };
         let (engine, edited) = (run.engine.clone(), run.with_task(|task| task.edited()));
-        self.record(Event::Checking(blocking(move || engine.hashes(edited.iter())).await?));
+        self.record(Event::Checking(blocking(move || engine.tree.hashes(edited.iter())).await?));
         let checks = async {
             if !self.request.edited.is_empty() && !self.request.methods.is_empty() {
                 run.checker.check(&self.request, self).await;
@@ -110,7 +110,7 @@ impl Round {
         run.with_task(|task| run.concerns(task)).into_iter().for_each(|text| self.concern(text));
         self.lost.lock().take().map_or(Ok(()), Err)?;
         let (engine, checked) = (run.engine.clone(), run.with_task(|task| task.checked.clone()));
-        Ok(match blocking(move || engine.is_stale(&checked)).await {
+        Ok(match blocking(move || engine.tree.has_changed_from(&checked)).await {
             true => Some(Interference::Meanwhile),
             false => {
                 self.originals.overlapped.load(Ordering::Relaxed).then_some(Interference::SameLines)

@@ -1,17 +1,24 @@
 //! The JSON that scripts rely on. Add fields freely; never rename one.
 
-use cocode_core::contract::{Assessment, Priority, Standing};
-use cocode_core::engine::TaskView;
-use cocode_core::entry::{Entry, Hash};
-use cocode_core::path::WsPath;
-use cocode_core::ports::{Denial, Level, Usage};
-use cocode_core::report;
-use cocode_core::settings::AgentKind;
-use cocode_core::task::{self, Approval, Backend, CompletionMode, Status, TaskId};
-use cocode_core::verification::{CheckResult, FailureClass, Method, Outcome};
+use std::borrow::Borrow;
+use std::time::SystemTime;
+
 use serde::Serialize;
 
-use crate::cli::output::timestamp;
+use crate::contract::{Assessment, Priority, Standing};
+use crate::engine::TaskView;
+use crate::entry::{Entry, Hash};
+use crate::history::FolderChange;
+use crate::path::WsPath;
+use crate::ports::{Denial, Level, Usage};
+use crate::report;
+use crate::settings::AgentKind;
+use crate::task::{self, Approval, Backend, CompletionMode, Status, TaskId};
+use crate::verification::{CheckResult, FailureClass, Method, Outcome};
+
+pub fn timestamp(time: SystemTime) -> String {
+    humantime::format_rfc3339_millis(time).to_string()
+}
 
 #[derive(Serialize)]
 pub struct Task<'a> {
@@ -29,6 +36,7 @@ pub struct Task<'a> {
     retry_count: u32,
     attempt_no: u32,
     snapshots: Vec<Snapshot<'a>>,
+    folders: Vec<Folder<'a>>,
     staged: Vec<Staged<'a>>,
     verification_log: Vec<Check>,
     stale: bool,
@@ -69,6 +77,12 @@ struct Snapshot<'a> {
     observed: bool,
     base_content_hash: Option<Hash>,
     result_content_hash: Option<Hash>,
+}
+
+#[derive(Serialize)]
+struct Folder<'a> {
+    path: &'a WsPath,
+    change: &'static str,
 }
 
 #[derive(Serialize)]
@@ -115,9 +129,17 @@ struct Plan {
     total: usize,
 }
 
-impl<'a> From<&'a TaskView> for Task<'a> {
-    fn from(view: &'a TaskView) -> Self {
-        let task = &view.task;
+impl Task<'_> {
+    /// Laid out and indented as an item of a list.
+    pub(crate) fn to_list_item(&self) -> String {
+        let list = serde_json::to_string_pretty(&[self]).expect("it has no map, so it cannot fail");
+        list["[\n".len()..list.len() - "\n]".len()].to_owned()
+    }
+}
+
+impl<'a, T: Borrow<task::Task>> From<&'a TaskView<T>> for Task<'a> {
+    fn from(view: &'a TaskView<T>) -> Self {
+        let task: &task::Task = view.task.borrow();
         let (agent_backend_kind, agent_backend_provider, agent) = match &task.spec.backend {
             Backend::Command(_) => ("command", None, None),
             Backend::Agent { name, kind, .. } => match kind {
@@ -148,6 +170,7 @@ impl<'a> From<&'a TaskView> for Task<'a> {
             retry_count: task.retry_count,
             attempt_no: task.attempt_no,
             snapshots: task.snapshots.iter().map(Snapshot::from).collect(),
+            folders: task.edited_folders().into_iter().map(Folder::from).collect(),
             staged: task.proposed().map(|change| Staged { path: &change.path }).collect(),
             verification_log: checks.collect(),
             stale: view.stale,
@@ -180,6 +203,17 @@ impl<'a> From<&'a task::Snapshot> for Snapshot<'a> {
             base_content_hash: hash(snapshot.change.base),
             result_content_hash: hash(snapshot.change.result),
         }
+    }
+}
+
+impl<'a> From<&'a FolderChange> for Folder<'a> {
+    fn from(FolderChange { path, base, result }: &'a FolderChange) -> Self {
+        let change = match (base, result) {
+            (None, _) => "created",
+            (_, None) => "removed",
+            _ => "mode",
+        };
+        Self { path, change }
     }
 }
 
