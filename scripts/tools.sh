@@ -12,12 +12,13 @@ ACP_AGENTS=(
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
-# agree WHAT: asks before anything is installed, unless CI is set.
+# agree WHAT: asks before anything is installed, unless CI is set or "all" was the answer.
 agree() {
-  [[ -n ${CI:-} ]] && return 0
+  [[ -n ${CI:-}${agreed_to_all:-} ]] && return 0
   local answer=
   if [[ -t 0 ]]; then
-    read -r -p "Install $1? [Y/n] " answer || return 1
+    read -r -p "Install $1? [Y]es, [n]o, [a]ll that is missing: " answer || return 1
+    [[ $answer == [aA]* ]] && agreed_to_all=true
     [[ $answer != [nN]* ]]
   else
     echo "Not installing $1. Run this in a terminal, or set CI=true to install unasked." >&2
@@ -27,13 +28,20 @@ agree() {
 
 as_root() { if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi; }
 
-# system_package COMMAND PACKAGE: installs PACKAGE unless COMMAND is there.
+debian_packages() {
+  [[ -n ${has_package_lists:-} ]] || as_root apt-get update -qq || return 1
+  has_package_lists=true
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# system_package COMMAND PACKAGE [DEBIAN_PACKAGE]: installs PACKAGE unless COMMAND is there.
 system_package() {
   have "$1" && return 0
   agree "$2 with the system's package manager" || return 1
+  echo "Installing $2..." >&2
   if have apt-get; then
-    as_root apt-get update -qq &&
-      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2"
+    debian_packages "${@:2}"
   elif have dnf; then
     as_root dnf install -y "$2"
   elif have pacman; then
@@ -46,16 +54,27 @@ system_package() {
   fi
 }
 
+# Rust links with the C compiler. Debian's does not bring the C library's files along.
+build_tools() {
+  if ! have cargo; then
+    echo "Install Rust (https://rustup.rs), then run this again." >&2
+    return 1
+  fi
+  system_package cc gcc libc6-dev
+}
+
+need_micromamba() {
+  have micromamba && return 0
+  echo "Install micromamba (https://mamba.readthedocs.io), which fetches $1, then run this again." >&2
+  return 1
+}
+
 # conda_tools NAME PACKAGE...: installs from conda-forge into $COCODE_TOOLS/NAME.
 conda_tools() {
   local folder=$COCODE_TOOLS/$1
   shift
   [[ $(cat "$folder/.installed" 2>/dev/null) == "$*" ]] && return 0
-  if ! have micromamba; then
-    echo "Install micromamba (https://mamba.readthedocs.io), which fetches $*." >&2
-    return 1
-  fi
-  agree "$* into $folder" || return 1
+  need_micromamba "$*" && agree "$* into $folder" || return 1
   rm -rf "$folder"
   micromamba create -q -y -p "$folder" -c conda-forge "$@" && echo "$*" >"$folder/.installed"
 }
@@ -101,10 +120,8 @@ terminal_tools() {
   [[ $(uname -s) == Linux ]] || return 0
   have xfce4-terminal && have fcitx5 && have xdotool && have xvfb-run && return 0
   agree "Xvfb, xfce4-terminal and fcitx5 with apt-get" || return 1
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    xvfb xauth xdotool dbus-x11 fcitx5 fcitx5-hangul fcitx5-frontend-gtk3 xfce4-terminal \
-    fonts-dejavu-core fonts-nanum
+  debian_packages xvfb xauth xdotool dbus-x11 fcitx5 fcitx5-hangul fcitx5-frontend-gtk3 \
+    xfce4-terminal fonts-dejavu-core fonts-nanum
 }
 
 # Installs the real ACP agents, and names their folders in COCODE_TEST_AGENTS. They stay off PATH,
