@@ -8,10 +8,11 @@
 //!     .write("workspace".as_ref());
 //! ```
 
-use std::fs;
 use std::io::{BufRead, BufReader, Lines};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
+
+use crate::project::write_file;
 
 /// A path package named `test` that runs test functions and speaks the real runner's protocol.
 const RUNNER: [(&str, &str); 3] = [
@@ -76,11 +77,7 @@ impl Package {
     }
 
     pub fn write(&self, workspace: &Path) {
-        let put = |path: String, text: &str| {
-            let path = workspace.join(path);
-            fs::create_dir_all(path.parent().expect("a file has a folder")).expect("make a folder");
-            fs::write(path, text).expect("write a file");
-        };
+        let put = |path: String, text: &str| write_file(&workspace.join(path), text.as_bytes());
         let Self { name, folder, pubspec, dependencies, .. } = self;
         let mut pubspec =
             format!("name: {name}\npublish_to: none\nenvironment:\n  sdk: ^3.6.0\n{pubspec}");
@@ -99,11 +96,7 @@ impl Package {
 
 /// The `dart` on this process's PATH.
 pub fn program() -> PathBuf {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let name = format!("dart{}", std::env::consts::EXE_SUFFIX);
-    let found =
-        std::env::split_paths(&path).map(|folder| folder.join(&name)).find(|at| at.is_file());
-    found.expect("`dart` is not on PATH; scripts/test installs it")
+    which::which("dart").expect("`dart` is not on PATH; scripts/test installs it")
 }
 
 /// The folder of the SDK that [`program`] belongs to.
@@ -181,6 +174,7 @@ impl Drop for RunningApp {
 /// and options that flutter_tools takes, and has a `flutter` package with one function, `text`.
 #[cfg(unix)]
 pub fn install_flutter(sdk: &Path) {
+    use std::fs;
     use std::os::unix::fs::{PermissionsExt, symlink};
     Package::new("flutter")
         .in_folder("packages/flutter")

@@ -224,7 +224,7 @@ impl Drop for Project {
     }
 }
 
-fn write_file(path: &Path, content: &[u8]) {
+pub(crate) fn write_file(path: &Path, content: &[u8]) {
     path.parent().map(fs::create_dir_all).transpose().expect("its folder can be made");
     fs::write(path, content).expect("a scratch file is writable");
 }

@@ -52,18 +52,16 @@ mod os {
         (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
     }
 
-    /// Gives `new` the owner, mode and attributes of `old`. False if it cannot stand in for it.
-    pub fn adopt(new: &File, old: &File) -> io::Result<bool> {
+    /// Gives `new` the owner, mode and attributes of `old`. Fails if it cannot stand in for it.
+    pub fn adopt(new: &File, old: &File) -> io::Result<()> {
         let metadata = old.metadata()?;
-        if metadata.nlink() > 1 || fchown(new, Some(metadata.uid()), Some(metadata.gid())).is_err()
-        {
-            return Ok(false);
+        if metadata.nlink() > 1 {
+            return Err(io::ErrorKind::TooManyLinks.into());
         }
+        fchown(new, Some(metadata.uid()), Some(metadata.gid()))?;
         new.set_permissions(metadata.permissions())?;
-        let copy = |name| {
-            old.get_xattr(&name).and_then(|value| new.set_xattr(&name, &value.unwrap_or_default()))
-        };
-        Ok(old.list_xattr().into_iter().flatten().map(copy).all(|copied| copied.is_ok()))
+        let copy = |name| new.set_xattr(&name, &old.get_xattr(&name)?.unwrap_or_default());
+        old.list_xattr().into_iter().flatten().try_for_each(copy)
     }
 
     /// Makes a rename durable where the file system can; some network ones cannot.
@@ -81,8 +79,8 @@ mod os {
     }
 
     /// Links and access lists cannot be read here without unsafe code, so the old file is kept.
-    pub fn adopt(_: &File, _: &File) -> io::Result<bool> {
-        Ok(false)
+    pub fn adopt(_: &File, _: &File) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     pub fn sync_folder(_: &Path) {}

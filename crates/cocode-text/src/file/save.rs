@@ -1,7 +1,8 @@
-//! Saves so that a crash or a full disk leaves the old text or the new, never part of one.
+//! Saves so that a crash or a full disk leaves the old text or the new, whole, on the disk.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ropey::Rope;
@@ -47,7 +48,10 @@ pub fn save(path: &Path, text: &Rope, encoding: Encoding) -> Result<Stamp, SaveE
         builder.make_in(folder, |path| File::create_new(path))?
     };
     write(copy.as_file(), text, encoding)?;
-    let can_replace = old.as_ref().map_or(Ok(true), |old| identity::adopt(copy.as_file(), old))?;
+    // A copy among everyone's temporary files must stay private.
+    let is_beside = copy.path().parent() == Some(folder);
+    let can_replace =
+        is_beside && old.as_ref().is_some_and(|old| identity::adopt(copy.as_file(), old).is_ok());
     copy.as_file().sync_all()?;
     let file = match old {
         None => copy.persist(&path).map_err(io::Error::from)?,
@@ -96,17 +100,28 @@ fn write(file: &File, text: &Rope, encoding: Encoding) -> Result<(), SaveError> 
     Ok(writer.flush()?)
 }
 
-fn overwrite(mut file: File, mut copy: NamedTempFile) -> Result<File, SaveError> {
-    let mut write = || {
-        copy.rewind()?;
-        let length = io::copy(copy.as_file_mut(), &mut file)?;
-        file.set_len(length)?;
-        file.sync_all()
+/// What the file grows by goes in first and can be taken back, so a full disk leaves the old text.
+fn overwrite(file: File, copy: NamedTempFile) -> Result<File, SaveError> {
+    copy.path().parent().inspect(|folder| identity::sync_folder(folder));
+    let (old_length, length) = (file.metadata()?.len(), copy.as_file().metadata()?.len());
+    let written = match transfer(copy.as_file(), &file, old_length..length) {
+        Err(error) if file.set_len(old_length).is_ok() => return Err(error.into()),
+        grown => grown
+            .and_then(|()| transfer(copy.as_file(), &file, 0..old_length))
+            .and_then(|()| file.set_len(length))
+            .and_then(|()| file.sync_all()),
     };
-    match write() {
+    match written {
         Ok(()) => Ok(file),
         Err(source) => {
             Err(SaveError::Torn { source, copy: copy.keep().map_err(io::Error::from)?.1 })
         }
     }
+}
+
+/// Copies what `from` has of `range` to the same place in `to`.
+fn transfer(mut from: &File, mut to: &File, range: Range<u64>) -> io::Result<()> {
+    from.seek(SeekFrom::Start(range.start))?;
+    to.seek(SeekFrom::Start(range.start))?;
+    io::copy(&mut from.take(range.end.saturating_sub(range.start)), &mut to).map(drop)
 }
