@@ -13,9 +13,9 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from checkpoint_baseline import Samples, timed
+from checkpoint_baseline import timed
 from make_dart import dart_source
-from report import emit, number, summarise
+from report import Samples, emit, number, summaries
 
 RUNNER = Path(__file__).resolve().parents[1] / "crates/cocode-testkit/dart/test"
 FEATURES = [f"feature{n}" for n in range(6)]
@@ -148,7 +148,7 @@ def main() -> None:
                     bench.measure(package, is_broken, results[f"{kind} in {package}"])
             bench.measure_offline(results["no network"])
 
-    stats = {case: {k: summarise(v) for k, v in found.items()} for case, found in results.items()}
+    stats = summaries(results)
     table = [["case", "cocode p50 (ms)", "in turn", "ratio"]]
     for case, found in stats.items():
         own, peer = found["cocode"]["p50"], found.get("in turn", {}).get("p50")

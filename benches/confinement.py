@@ -17,9 +17,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from checkpoint_baseline import Samples, edit, syncfs, timed
+from checkpoint_baseline import edit, syncfs, timed
 from make_dart import write_package
-from report import emit, number, summarise
+from report import Samples, emit, number, summarise
 from shadow_git import METHODS, Repo
 
 BARE_BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc sh -c :".split()

@@ -9,14 +9,13 @@ import os
 import random
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 
-from checkpoint_baseline import MANY, Samples, durable_floor, measure, syncfs, timed
+from checkpoint_baseline import MANY, durable_floor, measure_peers, syncfs, timed
 from make_dart import write_package
-from report import emit, number, summarise
-from shadow_git import METHODS, Repo
+from report import Samples, emit, number, summaries
+from shadow_git import METHODS
 
 # cocode's step, the peers' step, and the most that their ratio may be.
 TARGETS = [
@@ -85,18 +84,10 @@ def main() -> None:
         for count in args.files:
             tree = root / f"package{count}"
             files = write_package(tree, count)
-            time.sleep(1.1)  # git re-reads files that are as new as its index
-            project = Repo(tree / ".git", tree)
-            project.init()
-            project.git("add", ".")
-            project.git("commit", "--quiet", "-m", "initial")
-            for name in args.peers:
-                project.git("update-index", "--refresh")
-                shadow = METHODS[name](root / f"{name}{count}.git", tree)
-                results[f"{name} {count}"] = measure(shadow, files, args.runs, 1)
+            results |= measure_peers(args.peers, tree, files, args.runs, 1)
             results[f"cocode {count}"] = measure_cocode(programs, tree, files, args.runs)
 
-    stats = {case: {k: summarise(v) for k, v in found.items()} for case, found in results.items()}
+    stats = summaries(results)
     table = [["files", "step", "cocode p50 (ms)", "best peer", "ratio", "target"]]
     table += [["floor", k, number(v["p50"]), "", "", ""] for k, v in stats["floor"].items()]
     for count in args.files:

@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from checkpoint_baseline import Samples, timed
+from checkpoint_baseline import timed
 from pty_process import PtyProcess
-from report import emit, number, summarise
+from report import Samples, emit, number, summarise
 
 WORDS = ("cart", "total", "coupon", "router", "widget", "price", "locale", "state", "주문", "결제")
 # In one task of a hundred, and in its last message, so that all the rest is searched too.

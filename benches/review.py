@@ -10,11 +10,11 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from checkpoint_baseline import Samples, timed
+from checkpoint_baseline import timed
 from driver import Driver
 from make_dart import dart_source, write_package
 from pty_process import PtyProcess
-from report import emit, number, summarise
+from report import Samples, emit, number, summarise
 from shadow_git import Repo
 
 CHANGE = "find lib -name '*.dart' -exec sed -i 's/final /var /' {} +"

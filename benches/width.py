@@ -14,10 +14,10 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from checkpoint_baseline import Samples, timed
+from checkpoint_baseline import timed
 from driver import Driver
 from pty_process import PtyProcess
-from report import emit, number, summarise
+from report import Samples, emit, number, summarise
 
 ESC = "\x1b[27u"
 # The keys that open each pane or dialog, what shows once it is ready, and the keys that leave it.
