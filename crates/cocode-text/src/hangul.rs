@@ -35,7 +35,7 @@ pub fn key_of(jamo: char) -> char {
 }
 
 /// One jamo for each key that was pressed to get `c`. Any other character stays whole.
-pub fn strokes(c: char) -> Vec<char> {
+pub(crate) fn strokes(c: char) -> Vec<char> {
     if ('가'..='힣').contains(&c) {
         let index = c as usize - '가' as usize;
         let parts = [

@@ -118,7 +118,7 @@ impl Layout {
         }
     }
 
-    pub fn row_after(&self, text: &Rope, row: &Row) -> Option<Row> {
+    fn row_after(&self, text: &Rope, row: &Row) -> Option<Row> {
         let next = match text.char_after(row.end)? {
             '\n' => row.end + 1,
             '\r' => text.next_grapheme(row.end),
@@ -127,7 +127,7 @@ impl Layout {
         Some(self.row_at(text, next))
     }
 
-    pub fn row_before(&self, text: &Rope, row: &Row) -> Option<Row> {
+    fn row_before(&self, text: &Rope, row: &Row) -> Option<Row> {
         (row.start > 0).then(|| self.row_at(text, text.previous_grapheme(row.start)))
     }
 

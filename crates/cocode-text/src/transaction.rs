@@ -111,7 +111,10 @@ impl Change {
     }
 
     /// One edit for each cursor. The new cursor is counted from the start of the edit's text.
-    pub fn at_each(selection: &Selection, edit: impl FnMut(Cursor) -> (Edit, Cursor)) -> Self {
+    pub(crate) fn at_each(
+        selection: &Selection,
+        edit: impl FnMut(Cursor) -> (Edit, Cursor),
+    ) -> Self {
         let (edits, cursors): (Vec<_>, Vec<_>) =
             selection.cursors().iter().copied().map(edit).unzip();
         let transaction = Transaction::new(edits);

@@ -97,7 +97,7 @@ impl Block {
                 + &spaces(right.before)
         };
         let text = self.rows(grid).map(row).collect::<Vec<_>>().join("\n");
-        Register { text: text.into(), shape: Shape::Block, width }
+        Register { text: text.into(), shape: Shape::Block, width: width.max(1) }
     }
 
     /// Fills the block with `filler`, as far as each line goes. With none, it is deleted.
@@ -131,7 +131,10 @@ impl Session<'_> {
             let (from, to) = (grid.column(start), grid.column(end));
             let kept = to.saturating_add_signed(cells).max(block.columns.start.clamp(from, to));
             let is_reached = left.missing == 0 && !text.is_empty_line(start);
-            is_reached.then(|| Edit::replace(start..end, spaces(kept - from)))
+            // Narrowing leaves the tabs that still fit.
+            let fitting = || grid.offset(text.byte_to_line(start), kept).clamp(start, end);
+            let start = if cells < 0 { fitting() } else { start };
+            is_reached.then(|| Edit::replace(start..end, spaces(kept - grid.column(start))))
         };
         self.apply_in_place(block.rows(grid).filter_map(edit).collect());
     }

@@ -6,6 +6,7 @@ use super::command::{Awaited, Command};
 use super::lines::Lines;
 use super::operators::Region;
 use super::{Mode, Request, Session, keys, pattern};
+use crate::text::{is_blank, is_line_break};
 use crate::{Buffer, Text};
 
 const MOST_DEPTH: usize = 20;
@@ -104,7 +105,7 @@ impl Session<'_> {
             Some("j[oin]") => {
                 let is_pair = range.is_some() && lines.len() > 1;
                 let end = if is_pair { lines.end } else { count.min(lines.start + 2) };
-                self.go_to_line(lines.start);
+                self.go_to_byte(lines.start, self.position().1);
                 (end > lines.start + 1).then_some(())?;
                 self.join(lines.start..end, !is_forced);
                 self.at = self.text().first_text(lines.start);
@@ -199,15 +200,24 @@ impl Session<'_> {
             self.at = self.text().first_text(lines.start.min(self.text().last_line()));
             return Some(());
         }
-        let (levels, line, goal) = (name.len() as isize, lines.end - 1, self.goal);
-        let was_indented = !self.text().indentation(self.text().line_to_byte(line)).is_empty();
-        self.shift(&region, if name.starts_with('>') { levels } else { -levels })?;
+        // The caret keeps its byte in the line: the end of the last indentation that changed.
+        let (levels, goal, bytes) = (name.len() as isize, self.goal, self.position().1);
+        let (text, deepens) = (self.text(), name.starts_with('>'));
+        let changed = lines.clone().rfind(|&line| {
+            let first = text.line(line).get_char(0);
+            first.is_some_and(|c| is_blank(c) || deepens && !is_line_break(c))
+        });
+        self.shift(&region, if deepens { levels } else { -levels })?;
+        let depth = |line| self.text().indentation(self.text().line_to_byte(line)).len();
+        self.go_to_byte(lines.end - 1, changed.map_or(bytes, depth));
         self.goal = goal;
-        self.go_to_line(line);
-        if was_indented || name.starts_with('>') {
-            self.at = self.text().first_text(line);
-        }
         Some(())
+    }
+
+    /// Goes to `line`, and still aims for the column that the caret had.
+    fn go_to_byte(&mut self, line: usize, bytes: usize) {
+        self.goal = Some(self.wanted_column());
+        self.at = self.text().within_line(self.text().line_to_byte(line), bytes);
     }
 
     /// Leaves the caret on the last of the new lines.
@@ -227,14 +237,15 @@ impl Session<'_> {
             return self.refuse("Lines cannot be moved into themselves");
         }
         let (column, count) = (self.wanted_column(), lines.len());
-        let copied = self.copied(&Region::Lines(lines.clone()));
-        self.put_lines(copied.body(), target, 1);
-        if moves && target >= lines.end {
-            self.delete(&Region::Lines(lines));
-            target -= count;
-        } else if moves {
-            self.delete(&Region::Lines(lines.start + count..lines.end + count));
+        let (is_downward, region) = (target >= lines.end, Region::Lines(lines.clone()));
+        if !moves || target < lines.start || target > lines.end {
+            self.put_lines(self.copied(&region).body(), target, 1);
+            let pushed = Region::Lines(lines.start + count..lines.end + count);
+            if moves {
+                self.delete(if is_downward { &region } else { &pushed });
+            }
         }
+        target -= if moves && is_downward { count } else { 0 };
         self.goal = Some(column);
         self.go_to_line(target + count - 1);
         Some(())
@@ -264,7 +275,7 @@ impl Session<'_> {
                 (self.text().line_around(start.min(self.text().last_end())).start, Some(column));
             done = self.ex(command.unwrap_or(""));
         }
-        (self.visits_lines, self.unvisited, self.goal) = (false, Vec::new(), None);
+        (self.visits_lines, self.unvisited) = (false, Vec::new());
         done
     }
 

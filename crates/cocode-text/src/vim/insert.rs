@@ -51,6 +51,8 @@ pub struct Insertion {
     opens_lines: bool,
     /// The line and byte at which Ctrl+W and Ctrl+U stop once.
     start: (usize, usize),
+    /// Typing went on to the right of `start` after a move, so that only erasing shifts it now.
+    keeps_start: bool,
     /// With the length that the first line had.
     copies: Option<(Copies, usize)>,
     /// The caret's line has only indentation that nobody typed, which goes if it stays so.
@@ -201,8 +203,9 @@ impl Session<'_> {
         self.vim.insertion.has_bare_indent &= is_vertical;
         self.break_insert();
         self.at = line.filter(|_| is_vertical).map_or(to, |line| self.grid().offset(line, goal));
-        self.begin_insert(self.vim.mode, 1);
-        self.vim.insertion.has_moved = true;
+        let Insertion { start, keeps_start, .. } = self.vim.insertion;
+        self.vim.insertion =
+            Insertion { times: 1, start, keeps_start, has_moved: true, ..Insertion::default() };
         self.goal = if key == keys::END { Some(LINE_END) } else { is_vertical.then_some(goal) };
     }
 
@@ -237,11 +240,11 @@ impl Session<'_> {
         Some(true)
     }
 
-    /// Where typing began, if that is on the caret's line.
+    /// Where typing began, if that is still between two characters of the caret's line.
     fn insertion_start(&self) -> Option<usize> {
         let (line, bytes) = self.vim.insertion.start;
-        (line == self.line())
-            .then(|| self.text().floor_char(self.text().line_to_byte(line) + bytes))
+        let start = (line == self.line()).then(|| self.text().line_to_byte(line) + bytes)?;
+        (self.text().floor_char(start) == start).then_some(start)
     }
 
     fn drop_bare_indent(&mut self) {
@@ -259,6 +262,11 @@ impl Session<'_> {
             let name = if self.vim.mode == Mode::Replace { "R" } else { "i" }.to_owned();
             let command = Command { name, ..Command::default() };
             self.vim.repeat = Some(Repeat { command, extent: None, typed: Vec::new() });
+            let (position, insertion) = (self.position(), &mut self.vim.insertion);
+            insertion.keeps_start |= position.1 > insertion.start.1;
+            if !insertion.keeps_start {
+                insertion.start = position;
+            }
         }
         let before = (self.at, self.window.buffer.revision());
         self.enter(&typed);
@@ -337,7 +345,8 @@ impl Session<'_> {
     fn erase(&mut self, key: char) {
         let (text, at, indentation) = (self.text(), self.at, self.text().indentation(self.at));
         let mut start = text.left(at);
-        let leaves_first_line = at == indentation.start && self.insertion_start().is_some();
+        let leaves_first_line =
+            at == indentation.start && self.vim.insertion.start.0 == self.line();
         if key != BACKSPACE && at > indentation.start {
             let mut walk = Walk::new(text, text.skip_backward(at, is_blank), false);
             if walk.left().is_some() {
@@ -365,8 +374,13 @@ impl Session<'_> {
         } else {
             self.at = self.replace(start..at, "");
         }
-        if leaves_first_line {
-            (self.vim.insertion.start, self.vim.insertion.copies) = (self.position(), None);
+        let (position, insertion) = (self.position(), &mut self.vim.insertion);
+        if insertion.keeps_start {
+            if position.0 == insertion.start.0 {
+                insertion.start = insertion.start.min(position);
+            }
+        } else if leaves_first_line {
+            (insertion.start, insertion.copies) = (position, None);
         }
     }
 
@@ -376,10 +390,17 @@ impl Session<'_> {
         let cells = self.grid().column(old.end);
         self.vim.insertion.copies = None;
         let levels = if deepens { cells / level + 1 } else { cells.saturating_sub(1) / level };
-        let (at, end) = (self.at, self.replace(old.clone(), &self.indentation_of(levels * level)));
-        self.at = (at + end).saturating_sub(old.end).max(old.start);
+        let (at, column) = (self.at, self.grid().column(self.at));
+        let end = self.replace(old.clone(), &self.indentation_of(levels * level));
+        self.at = match at.checked_sub(old.end) {
+            Some(bytes) => end + bytes,
+            None => {
+                self.grid().offset(self.line(), (column + levels * level).saturating_sub(cells))
+            }
+        };
         if let (line, bytes @ 1..) = self.vim.insertion.start
             && line == self.line()
+            && !self.vim.insertion.keeps_start
         {
             self.vim.insertion.start.1 =
                 if at > old.end { (bytes + end).saturating_sub(old.end) } else { 0 };

@@ -37,6 +37,7 @@ pub struct Repeat {
 
 impl Session<'_> {
     pub(super) fn execute(&mut self, command: &Command) -> Option<()> {
+        self.widen_for(&command.name);
         let extent = self.extent();
         let is_change = match (self.shape(), command.operator) {
             (Some(shape), _) => self.visual_command(command, shape)?,
@@ -118,8 +119,12 @@ impl Session<'_> {
             }
             "gv" => self.reselect()?,
             ":" => {
-                if let Some(Region::Block(block)) = self.take_selection() {
-                    self.at = self.grid().offset(self.line(), block.columns.start);
+                if let Some(region) = self.take_selection() {
+                    if let Region::Block(block) = region {
+                        self.at = self.grid().offset(self.line(), block.columns.start);
+                    }
+                    self.goal = None;
+                    self.settle();
                 }
                 self.vim.registers.set_text(':', &command.argument);
                 self.ex(&command.argument)?;

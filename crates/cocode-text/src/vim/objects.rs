@@ -31,7 +31,7 @@ impl Session<'_> {
         };
         self.goal = None;
         if let Some((reach, shape)) = reach.zip(self.shape()) {
-            let keeps_block = shape == Shape::Block && "wW\"'`".contains(kind);
+            let keeps_block = shape == Shape::Block && "wWp\"'`".contains(kind);
             self.vim.mode = Mode::Visual(match reach {
                 Reach::Lines => Shape::Lines,
                 _ if keeps_block => Shape::Block,
@@ -107,29 +107,35 @@ impl Session<'_> {
         };
         let anchor_line = text.byte_to_line(self.anchor);
         let runs = if around { 2 * times } else { times };
-        if line < anchor_line {
-            let start = (0..runs).try_fold(line, |line, _| line.checked_sub(1).map(run_start))?;
-            self.at = text.line_to_byte(start);
-            return Some(Reach::Lines);
-        }
-        let mut start = run_start(line);
-        let extends = line > anchor_line || self.shape() == Some(Shape::Lines) && start == line;
-        let mut end = if extends { line } else { run_end(line) };
-        for run in usize::from(!extends)..runs {
-            if end < last {
-                end = run_end(end + 1);
-            } else if !around || run + 1 < runs || is_gap(end) && !extends {
-                self.at = if extends { text.line_to_byte(end) } else { self.at };
-                return None;
+        if line == anchor_line {
+            let (mut start, mut end) = (run_start(line), run_end(line));
+            for run in 1..runs {
+                if end < last {
+                    end = run_end(end + 1);
+                } else if !around || run + 1 < runs || is_gap(line) {
+                    return None;
+                }
+            }
+            if around && !is_gap(line) && !is_gap(end) && start > 0 {
+                start = run_start(start - 1);
+            }
+            if start != line || self.shape() != Some(Shape::Lines) {
+                let keeps_anchor = self.shape().is_some() && start == line;
+                let anchor = if keeps_anchor { self.anchor } else { text.line_to_byte(start) };
+                (self.anchor, self.at) = (anchor, text.line_to_byte(end));
+                return Some(Reach::Lines);
             }
         }
-        if around && !is_gap(line) && !is_gap(end) && start > 0 {
-            start = run_start(start - 1);
-        }
-        let keeps_anchor = extends || self.shape().is_some() && start == anchor_line;
-        let anchor = if keeps_anchor { self.anchor } else { text.line_to_byte(start) };
-        (self.anchor, self.at) = (anchor, text.line_to_byte(end));
-        Some(Reach::Lines)
+        // A selection of several lines grows at the caret's end, and keeps its shape.
+        let next_run = |&line: &usize| match line < anchor_line {
+            true => line.checked_sub(1).map(run_start),
+            false => (line < last).then(|| run_end(line + 1)),
+        };
+        let ends: Vec<_> = std::iter::successors(next_run(&line), next_run).take(runs).collect();
+        self.at = text.line_to_byte(*ends.last().unwrap_or(&line));
+        let reach =
+            if self.shape() == Some(Shape::Lines) { Reach::Lines } else { Reach::Inclusive };
+        (ends.len() + usize::from(around) >= runs).then_some(reach)
     }
 
     fn select_quoted(&mut self, quote: u8, times: usize, around: bool) -> Option<Reach> {
@@ -194,24 +200,27 @@ impl Session<'_> {
             let (mut first, mut last) =
                 (Walk::new(text, open, false), Walk::new(text, close, false));
             first.next_character();
-            let indentation = text.indentation(close);
-            let has_own_line = indentation.end == close;
-            last.at = if has_own_line { indentation.start } else { close };
             last.previous_character();
-            if is_visual && first.at > last.at {
+            let has_own_line = text.indentation(close).end == close;
+            while last.at < text.indentation(last.at).end {
+                last.at = text.indentation(last.at).start;
+                last.previous_character();
+            }
+            if is_visual && first.at == close {
                 return None;
             }
             if is_visual
                 && first.at != last.at
-                && selected.contains(&first.at)
+                && *selected.start() <= first.at
                 && last.at <= *selected.end()
             {
                 open = brackets::unmatched(text, open, opener, false)?;
                 continue;
             }
+            let line_end = text.line_around(last.at).end;
             let (at, reach) = match (has_own_line, is_visual) {
-                (true, true) => (text.line_around(last.at).end, Reach::Inclusive),
-                (true, false) => (indentation.start, Reach::Exclusive),
+                (true, true) => (line_end, Reach::Inclusive),
+                (true, false) => (text.right(line_end), Reach::Exclusive),
                 _ if first.at <= last.at => (last.at, Reach::Inclusive),
                 _ => (first.at, Reach::Exclusive),
             };

@@ -146,24 +146,23 @@ impl Session<'_> {
         }
     }
 
-    /// Keeps the region's text in a register, if it has any.
     fn keep(&mut self, region: &Region, command: &Command) {
-        let is_empty = match region {
-            Region::Characters(range) => range.is_empty(),
-            Region::Lines(_) => self.text().len_bytes() == 0,
-            Region::Block(block) => block.lines.len() == 1 && self.text().is_empty_line(self.at),
-        };
-        if !is_empty {
-            self.keep_deleted(
-                command.register,
-                self.copied(region),
-                motions::is_far(&command.name),
-            );
+        if self.text().len_bytes() > 0 {
+            let jumped = motions::is_far(&command.name);
+            self.keep_deleted(command.register, self.copied(region), jumped);
         }
     }
 
+    /// Deletes the region, and keeps its text if it has any.
     pub(super) fn cut(&mut self, region: &Region, command: &Command) {
-        self.keep(region, command);
+        let is_empty = match region {
+            Region::Characters(range) => range.is_empty(),
+            Region::Lines(_) => false,
+            Region::Block(block) => block.lines.len() == 1 && self.text().is_empty_line(self.at),
+        };
+        if !is_empty {
+            self.keep(region, command);
+        }
         self.delete(region);
     }
 
@@ -189,7 +188,11 @@ impl Session<'_> {
     }
 
     fn change(&mut self, region: &Region, command: &Command) {
-        self.keep(region, command);
+        // `C` on an empty line empties the register; `s` does not.
+        if command.name == "$" || !matches!(region, Region::Characters(range) if range.is_empty()) {
+            self.keep(region, command);
+        }
+        let has_text = self.text().len_bytes() > 0;
         if let Region::Lines(lines) = region {
             let span = self.text().span(lines);
             self.at = self.replace(self.text().indentation(span.start).end..span.end, "");
@@ -198,7 +201,7 @@ impl Session<'_> {
         }
         self.begin_insert(Mode::Insert, 1);
         match region {
-            Region::Lines(_) => self.vim.insertion.has_bare_indent = true,
+            Region::Lines(_) => self.vim.insertion.has_bare_indent = has_text,
             Region::Block(block) => self.copy_insertion(Copies::before(block)),
             Region::Characters(_) => {}
         }
@@ -246,13 +249,18 @@ impl Session<'_> {
     }
 
     /// Joins `lines` into one. With `tidies`, one space takes the place of each indentation.
+    /// A comment or list item that follows another loses its leader.
     pub(super) fn join(&mut self, lines: Range<usize>, tidies: bool) {
         let text = self.text();
         let mut previous = text.line_range(lines.start);
         let (mut edits, mut joined_end, mut seam) = (Vec::new(), previous.end, previous.start);
         let mut has_text = !previous.is_empty();
+        let mut is_comment = self.leader_end(lines.start).is_some();
         for line in lines.skip(1) {
             let mut next = text.line_range(line);
+            let leader_end = self.leader_end(line);
+            next.start = leader_end.filter(|_| is_comment).unwrap_or(next.start);
+            is_comment = leader_end.is_some();
             if tidies {
                 next.start = text.skip_forward(next.start, is_blank);
             }
@@ -271,6 +279,20 @@ impl Session<'_> {
         }
         self.apply(edits);
         self.at = seam;
+    }
+
+    /// Where the `//`, `#` or `-` ends, if `line` starts with one that means something here.
+    fn leader_end(&self, line: usize) -> Option<usize> {
+        let (text, language) = (self.text(), self.window.conventions.language);
+        let start = text.indentation(text.line_to_byte(line)).end;
+        let end = text.skip_forward(start, |c| "/#-".contains(c));
+        let stands_alone = text.char_after(end).is_none_or(char::is_whitespace);
+        match (&*text.string(start..end), language.comment().0) {
+            ("//" | "///", "//") => Some(end),
+            ("#", "#") if stands_alone => Some(end),
+            ("-", _) if stands_alone && language.is_prose() => Some(end),
+            _ => None,
+        }
     }
 }
 

@@ -13,12 +13,18 @@ use crate::{Bias, Text, Transaction};
 impl Session<'_> {
     /// `name` is `p`, `P`, `gp` or `gP`.
     pub(super) fn put(&mut self, register: &Register, name: &str, times: usize) -> Option<()> {
-        self.allow(register.text.len().max(register.width).saturating_mul(times))?;
-        let is_after = name.ends_with('p');
-        let end = match self.take_selection() {
-            Some(region) => self.put_over(&region, register, is_after, times),
+        let (is_after, line) = (name.ends_with('p'), self.line());
+        let selected = self.take_selection();
+        let size = register.text.len().max(register.width * register.text.split('\n').count());
+        let copies = match (&selected, register.shape) {
+            (Some(Region::Block(block)), Shape::Characters) => block.lines.len(),
+            _ => 1,
+        };
+        self.allow(size.saturating_mul(times).saturating_mul(copies))?;
+        let end = match selected {
+            Some(region) => self.put_over(&region, register, is_after.then_some(line), times),
             None if register.shape == Shape::Lines => {
-                self.put_lines(register.body(), self.line() + usize::from(is_after), times)
+                self.put_lines(register.body(), line + usize::from(is_after), times)
             }
             None => {
                 let moves_on = is_after && !self.text().ends_line(self.at);
@@ -84,15 +90,15 @@ impl Session<'_> {
         end
     }
 
-    /// `p` leaves the replaced text in the unnamed register, and `P` does not.
+    /// `after` is the caret's line for `p`, which leaves the replaced text in the unnamed register.
     fn put_over(
         &mut self,
         region: &Region,
         register: &Register,
-        keeps: bool,
+        after: Option<usize>,
         times: usize,
     ) -> usize {
-        let command = Command { register: (!keeps).then_some('_'), ..Command::default() };
+        let command = Command { register: after.is_none().then_some('_'), ..Command::default() };
         self.cut(region, &command);
         let was_emptied = self.text().len_bytes() == 0
             && (register.shape == Shape::Lines || matches!(region, Region::Lines(_)));
@@ -100,11 +106,8 @@ impl Session<'_> {
             (Region::Lines(lines), _) => self.put_lines(register.body(), lines.start, times),
             (Region::Block(block), Shape::Lines) => {
                 let is_past_text = self.text().on_character(self.at) != self.at;
-                let line = if keeps {
-                    block.lines.end
-                } else {
-                    block.lines.start + usize::from(is_past_text)
-                };
+                let line =
+                    after.map_or(block.lines.start + usize::from(is_past_text), |line| line + 1);
                 self.put_lines(register.body(), line, times)
             }
             (Region::Characters(_), Shape::Lines) => {

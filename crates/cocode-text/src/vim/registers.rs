@@ -103,7 +103,8 @@ impl Session<'_> {
     }
 
     pub(super) fn register(&mut self, name: Option<char>) -> Option<Register> {
-        let found = self.vim.registers.get(name).cloned();
+        let nothing = (name == Some('_')).then(Register::default);
+        let found = nothing.or_else(|| self.vim.registers.get(name).cloned());
         found.or_else(|| self.refuse(format!("Register {} is empty", name.unwrap_or('"'))))
     }
 }

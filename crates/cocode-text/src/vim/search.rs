@@ -135,8 +135,9 @@ impl Session<'_> {
         let regex = self.use_pattern(&pattern, case)?;
         let forward = self.vim.search.is_backward == (name == "N");
         self.spend(command.times() - 1)?;
-        for _ in 0..command.times() {
+        for step in 0..command.times() {
             let text = self.text();
+            at = if step > 0 { text.on_character(at) } else { at };
             // A match at the line's end would leave the caret on its last character again.
             let next = if text.ends_line(at) { at + 1 } else { text.right(at) };
             let next = next + usize::from(!text.ends_line(at) && text.ends_line(next));

@@ -96,11 +96,11 @@ impl Session<'_> {
         let shape = self.shape()?;
         let cursor = Cursor { anchor: self.anchor, head: self.at, goal: self.goal };
         let mut region = region(self.grid(), shape, cursor);
-        if let (Region::Block(block), Some(extent)) = (&mut region, self.repeated)
-            && block.columns.end != LINE_END
-        {
-            let first = self.grid().column(self.anchor);
-            block.columns = first..first.saturating_add(extent.columns).saturating_add(1);
+        if let (Region::Block(block), Some(extent)) = (&mut region, self.repeated) {
+            block.columns.start = self.grid().column(self.anchor);
+            if block.columns.end != LINE_END {
+                block.columns.end = block.columns.start + extent.columns + 1;
+            }
         }
         self.goal = Some(self.wanted_column());
         self.end_visual();
@@ -126,7 +126,8 @@ impl Session<'_> {
     }
 
     pub(super) fn select_extent(&mut self, Extent { shape, more_lines, columns }: Extent) {
-        if shape != Shape::Lines {
+        // After `$`, a block reaches the ends of its lines however wide it was.
+        if shape == Shape::Characters || shape == Shape::Block && self.goal != Some(LINE_END) {
             self.goal = None;
         }
         let first =
@@ -165,6 +166,18 @@ impl Session<'_> {
         (self.at, self.anchor, self.goal) = (grid.offset(self.line(), own), anchor, Some(own));
     }
 
+    /// Capitals take whole lines, or the rest of each line in a block.
+    pub(super) fn widen_for(&mut self, name: &str) {
+        match (name, self.shape()) {
+            ("D" | "C", Some(Shape::Block)) => self.goal = Some(LINE_END),
+            ("X" | "Y", Some(Shape::Block)) => {}
+            ("X" | "Y" | "D" | "C" | "S" | "R", Some(_)) => {
+                self.vim.mode = Mode::Visual(Shape::Lines);
+            }
+            _ => {}
+        }
+    }
+
     fn change_selection(&mut self, command: &Command, shape: Shape) -> Option<bool> {
         let (name, times) = (&*command.name, command.times());
         let operator = Operator::named(match name {
@@ -180,16 +193,10 @@ impl Session<'_> {
         if operator.is_none() && !adds && !matches!(name, "J" | "gJ" | "r" | "I" | "A") {
             return self.common_command(command);
         }
-        // Capitals take whole lines, or the rest of each line in a block.
-        match (name, shape) {
-            ("D" | "C", Shape::Block) => self.goal = Some(LINE_END),
-            ("X" | "Y", Shape::Block) => {}
-            ("X" | "Y" | "D" | "C" | "S" | "R", _) => self.vim.mode = Mode::Visual(Shape::Lines),
-            _ => {}
-        }
         let (anchor, head) = (self.anchor, self.at);
+        let line_of = |offset| self.text().byte_to_line(offset);
+        let lines = line_of(anchor.min(head))..line_of(anchor.max(head)) + 1;
         let mut region = self.take_selection()?;
-        let lines = self.lines_of(&region);
         match operator {
             Some(operator) => {
                 if shape == Shape::Characters && matches!(name, ">" | "<") {

@@ -30,6 +30,11 @@ const ON_SELECTION: &str =
 const RANGES: &str = "¦¦%¦1¦$¦1,2¦.,$";
 const EX: &str = r"d¦y¦j¦>¦<¦m0¦m$¦t.¦co0¦sort¦sort! u¦s/a/b/¦s/a/[&]/g¦s/\(\w\+\) \(\S\+\)/\2 \u\1/¦s/ /\r/¦s/\s\+$//¦s/^/# /¦s/$/;/¦s/x*/-/g¦s#한\|값#\U&x#g¦s/item/😀/gi¦g/a/d¦v/cart/s/$/!/¦g/^/m0¦g/x/normal A.¦normal ix";
 
+/// The number in the environment variable `name`, if that is set.
+pub fn setting(name: &str, usual: u64) -> u64 {
+    std::env::var(name).map_or(usual, |value| value.parse().unwrap())
+}
+
 pub struct Generator {
     pub rng: Rng,
     /// Whether `.` has something to repeat about which cocode and Neovim agree.
@@ -135,7 +140,7 @@ impl Generator {
                 _ => ON_SELECTION,
             };
             let keys = self.picks(&[list]);
-            is_repeatable = !keys.starts_with(['p', 'P', ':']);
+            is_repeatable = !keys.starts_with(['p', 'P', ':']) && !is_rest_of_line(editor);
             press(editor, keys);
         }
         if editor.vim.mode().is_typing() {
@@ -158,12 +163,29 @@ impl Generator {
     }
 }
 
-/// Whether the block's left edge passes through a character on its first line. Typing there,
-/// Neovim drops bytes from what it copies to the other lines.
+/// Whether characters are selected on one line, after `$`. Repeating a change to them, Neovim's
+/// column overflows and it changes the text before the caret.
+fn is_rest_of_line(editor: &Editor) -> bool {
+    let (text, cursor) = (editor.buffer.text(), editor.selection.primary());
+    editor.vim.mode() == Mode::Visual(Shape::Characters)
+        && cursor.goal == Some(usize::MAX)
+        && text.byte_to_line(cursor.anchor) == text.byte_to_line(cursor.head)
+}
+
+/// Whether an edge of the block passes through a character on its first line. Typing there,
+/// Neovim copies the wrong bytes to the other lines.
 fn cuts_a_character(editor: &Editor) -> bool {
     let (text, cursor) = (editor.buffer.text(), editor.selection.primary());
     let layout = Layout { tab_width: 4, wrap: None };
     let column = |offset| layout.column_of(text, &text.line_around(offset), offset);
-    let left = column(cursor.anchor).min(column(cursor.head));
-    column(layout.offset_at(text, &text.line_around(cursor.start()), left)) != left
+    let cells = |offset| {
+        let next = text.next_grapheme(offset).min(text.line_around(offset).end);
+        column(offset)..column(next).max(column(offset) + 1)
+    };
+    let (anchor, head) = (cells(cursor.anchor), cells(cursor.head));
+    [anchor.start.min(head.start), anchor.end.max(head.end)].into_iter().any(|edge| {
+        let line = text.line_around(cursor.start());
+        let covering = layout.offset_at(text, &line, edge);
+        covering < line.end && column(covering) != edge
+    })
 }

@@ -7,11 +7,7 @@ use cocode_text::Language;
 use serde::Serialize;
 
 use crate::editor::Editor;
-use crate::generate::Generator;
-
-/// The one generated case that differs: `c` on an empty block leaves the unnamed register alone,
-/// where Neovim empties it.
-const KNOWN: &str = "<C-v>i'taoGcnewaa<Esc>";
+use crate::generate::{Generator, setting};
 
 /// A text, and commands for it split at `¦`: what the generator leaves out.
 const WRITTEN: &[(&str, &str)] = &[
@@ -30,6 +26,12 @@ const WRITTEN: &[(&str, &str)] = &[
     ("a.b axb\na.b\n", "vll*¦/<C-r><C-w><CR>¦/x<BS>b<CR>¦/<Up><Up><CR>"),
     ("a,\nb,\nc\n", r":%s/,\n/, /<CR>¦:s/\v(\w), (\w)/\U\2\E\1/<CR>¦:s/\a\{2}\ze,/(&)/<CR>"),
     ("f(a, g(b, [c]), d)\n", "fcvi(i(d¦u¦fcva[a(y¦fbviwiwiwd"),
+    ("# a\n  # b\n#c\n- d\n- e\n-\nf\n", "J¦J¦jgJ¦J¦J"),
+    ("a\t\tb\ncd\n", "l<C-v><¦/x*<CR>¦gg2N"),
+    ("ab cd\n", "Aone two<Left><Left><C-u><Esc>¦0a<Right><Right>x<C-u><C-u><Esc>"),
+    ("\t\ta\nb\nc\n", "0a<C-t>x<Esc>¦:%><CR>¦:$j<CR>¦:2m1<CR>¦:2m2<CR>¦k"),
+    ("a\n\nbc\nd\n", "yl¦jC<Esc>¦jp¦yy¦G<C-v>kp¦\"_p"),
+    ("f {\n  a\n  \n  }\n\nb\n\nc\n", "di{¦u¦GVapd¦ggvjap<Esc>"),
 ];
 
 #[derive(Serialize)]
@@ -86,9 +88,8 @@ fn assert_same_as_neovim(cases: &[Case]) {
     let states = std::fs::read(output).unwrap();
     let states: Vec<Vec<String>> = serde_json::from_str(&String::from_utf8_lossy(&states)).unwrap();
     assert_eq!(states.len(), cases.len());
-    let mut differences: Vec<_> =
+    let differences: Vec<_> =
         cases.iter().zip(&states).filter_map(|(case, states)| case.difference(states)).collect();
-    differences.retain(|difference| !difference.contains(KNOWN));
     assert!(
         differences.is_empty(),
         "{} cases differ:\n{}",
@@ -99,7 +100,6 @@ fn assert_same_as_neovim(cases: &[Case]) {
 
 #[test]
 fn generated_keys_give_the_same_text_and_caret() {
-    let setting = |name, usual| std::env::var(name).map_or(usual, |value| value.parse().unwrap());
     let mut generator = Generator::new(setting("VIM_SEED", 1));
     let case = |_| {
         let (text, mut steps) = (generator.text(), 0..6);

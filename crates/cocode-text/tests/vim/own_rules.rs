@@ -4,7 +4,7 @@ use cocode_text::vim::{Mode, Request, Vim};
 use cocode_text::{Cursor, Language};
 
 use crate::editor::Editor;
-use crate::generate::Generator;
+use crate::generate::{Generator, setting};
 
 fn after(text: &str, script: &str) -> String {
     Editor::new(text, Language::Dart).press(script).text()
@@ -32,6 +32,17 @@ fn code_is_indented_and_paired_as_without_vim_and_repeats_so() {
 }
 
 #[test]
+fn a_change_up_to_the_line_end_repeats_from_the_caret() {
+    assert_eq!(after("abc\ndef ghi\n", "lv$Uj0w."), "aBC\ndef GHI\n");
+}
+
+#[test]
+fn joined_comments_keep_one_leader() {
+    assert_eq!(after("  /// a\n  /// b\n  // c\n", "3J"), "  /// a b c\n");
+    assert_eq!(after("'http://a';\n// b\n", "J"), "'http://a'; // b\n");
+}
+
+#[test]
 fn line_endings_stay_as_the_file_has_them() {
     assert_eq!(after("a\nb", "ddp"), "b\na");
     assert_eq!(after("a\nb", "jx"), "a\n\n");
@@ -55,7 +66,7 @@ fn line_endings_stay_as_the_file_has_them() {
 #[test]
 fn no_keys_panic_and_undo_brings_the_text_back() {
     let keys: Vec<_> = "hjklwbeWE0$^%{}fFtT;,dcyxXDCsSpPuJr~<>.iaIAoORvVgqm'`\"@nN*#/?:&23([|-한😀 \r\x1b\x1b\x1b\x08\x7f\t\x16\x16\x01\x04\x0f\x12\x14\x15\x17\u{fdd0}\u{fdd2}".chars().collect();
-    let mut generator = Generator::new(3);
+    let mut generator = Generator::new(setting("VIM_SEED", 3));
     for case in 0..1000 {
         let text = generator.text().replace('\n', ["\n", "\r\n"][case % 2]);
         let text = if case % 3 == 0 { text.trim_end() } else { &text };
@@ -68,13 +79,16 @@ fn no_keys_panic_and_undo_brings_the_text_back() {
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(press)).is_ok(),
             "{script:?} on {text:?}"
         );
-        assert_eq!(editor.press("<Esc><Esc>999u").text(), text, "{script:?}");
+        assert_eq!(editor.press("<Esc><Esc><Esc><Esc>999u").text(), text, "{script:?}");
     }
 }
 
 #[test]
 fn what_would_never_end_or_fill_the_memory_is_refused() {
-    for script in ["yy999999999p", "999999999ia<Esc>u", "V999999999>", "qq:norm @q<CR>q@q"] {
+    let in_block = "yy99pgg\"ayl<C-v>G\"a99999999pu";
+    for script in
+        ["yy999999999p", in_block, "999999999ia<Esc>u", "V999999999>", "qq:norm @q<CR>q@q"]
+    {
         let mut editor = Editor::new("a\n", Language::Dart);
         editor.press(script);
         let is_refusal = |request: &Request| matches!(request, Request::Complain(text) if text.starts_with(['S', 'T']));
