@@ -116,6 +116,8 @@ impl GatedFiles {
             && sources[0].revents().is_empty()
         {
             self.withdraw_changed();
+            // A burst of changes, such as the task's own, then wakes this thread seldom.
+            std::thread::sleep(BRIEFLY / 2);
         }
     }
 
