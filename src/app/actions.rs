@@ -27,6 +27,7 @@ const TABLES: &[&[Action]] = &[
     super::problems::ACTIONS,
     super::run::ACTIONS,
     super::debug::ACTIONS,
+    super::host::ACTIONS,
     dialog::ACTIONS,
 ];
 

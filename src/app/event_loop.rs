@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 
 use super::events::{Event, Sender};
 use super::host::{self, Exit};
-use super::{App, Launch, editor, input, session};
+use super::{App, Launch, compose, editor, input, session};
 use crate::ui::{self, Screen};
 
 /// Background events are drawn at most this often, and no batch of events runs for longer.
@@ -34,6 +34,7 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
     host::leave();
     let is_deliberate = matches!(outcome, Ok(Ok(Exit::Quit))) && panics.get().is_none();
     editor::drafts::finish(&mut app, !is_deliberate);
+    compose::unsent::store(&mut app);
     if panics.get().is_none() {
         session::store(&mut app);
     }

@@ -151,6 +151,7 @@ impl App {
             session::restore(&mut app);
         }
         editor::drafts::recover(&mut app);
+        compose::unsent::restore(&mut app);
         tree::start(&mut app, shown);
         app
     }
@@ -214,6 +215,7 @@ impl App {
         editor::after_frame(self);
         git::after_frame(self);
         tasks::after_frame(self);
+        compose::unsent::store_soon(self);
         language::after_frame(self);
         debug::breakpoints::after_frame(self);
     }

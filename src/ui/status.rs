@@ -27,16 +27,18 @@ pub fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
         return;
     }
     let mut room = area;
-    for (text, role) in facts(app) {
+    for (text, role) in facts(app, area.width) {
         room = canvas.text(room, &format!(" {text} "), theme[role]);
     }
 
     let is_stepping = app.debug.pause.is_some() && app.panes.focused() == Pane::Editor;
     let pane = if is_stepping { Pane::Debug } else { app.panes.focused() };
-    let own = app.dialog.as_ref().map_or_else(|| pane.hints(), |dialog| dialog.hints());
+    let own = app.dialog.as_ref().map_or_else(|| pane.hints(app), |dialog| dialog.hints());
+    let is_called = matches!(pane, Pane::Tree | Pane::Editor) && call(app).is_some();
+    let review: &[Hint] = if is_called { &[("review.open", "review")] } else { &[] };
     let contexts = [debug::context(app).as_slice(), input::contexts(app)].concat();
     let mut spare = usize::from(room.width);
-    let hints: Vec<_> = (ALWAYS.iter().chain(own))
+    let hints: Vec<_> = (ALWAYS.iter().chain(review).chain(own))
         .filter_map(|(action, label)| Some((app.keymap.key(&contexts, action)?, label)))
         .map(|(key, label)| (format!(" {key}"), format!(" {label} ")))
         .take_while(|(key, label)| {
@@ -70,10 +72,21 @@ fn role_of(message: &Message) -> Role {
     if message.is_error { Role::Error } else { Role::Status }
 }
 
-fn facts(app: &App) -> Vec<(String, Role)> {
+fn call(app: &App) -> Option<(String, Role)> {
+    match app.tasks.listed().take_while(|task| task.needs_user()).count() {
+        0 => None,
+        1 => Some(("1 task needs you".into(), Role::Warning)),
+        count => Some((format!("{count} tasks need you"), Role::Warning)),
+    }
+}
+
+fn facts(app: &App, width: u16) -> Vec<(String, Role)> {
     let mut facts = Vec::from_iter(vim::status(app).map(|mode| (mode, Role::Accent)));
     if let Some(message) = &app.message {
         facts.push((message.text.clone(), role_of(message)));
+        // A message stays until the next key, which may be long after a task has ended.
+        let used: usize = facts.iter().map(|fact| fact.0.width() + 2).sum();
+        facts.extend(call(app).filter(|call| used + call.0.width() + 2 <= usize::from(width)));
         return facts;
     }
     facts.extend(
@@ -81,6 +94,7 @@ fn facts(app: &App) -> Vec<(String, Role)> {
     );
     if let Some((view, document)) = app.editor.view().zip(app.editor.document())
         && document.content == Content::Text
+        && app.panes.is_shown(Pane::Editor)
     {
         let (line, character) = document.text().position_of(view.selection.primary().head);
         facts.push((format!("{}:{}", line + 1, character + 1), Role::Status));
@@ -97,11 +111,7 @@ fn facts(app: &App) -> Vec<(String, Role)> {
         ];
         facts.extend(notes.into_iter().flatten().map(|note| (note.to_owned(), Role::Muted)));
     }
-    match app.tasks.listed().take_while(|task| task.needs_user()).count() {
-        0 => {}
-        1 => facts.push(("1 task needs you".into(), Role::Warning)),
-        count => facts.push((format!("{count} tasks need you"), Role::Warning)),
-    }
+    facts.extend(call(app));
     facts.extend(app.reports.plan.as_ref().map(|plan| {
         let pause = if matches!(plan.state, PlanState::Paused(_)) { ", paused" } else { "" };
         (format!("Plan {} of {}{pause}", plan.completed, plan.total), Role::Accent)

@@ -4,6 +4,7 @@ mod attachment;
 mod draft;
 mod mention;
 mod start;
+pub mod unsent;
 
 use std::collections::HashMap;
 
@@ -70,6 +71,8 @@ pub struct Composer {
     /// What it says above the draft, wrapped.
     pub advice: Vec<String>,
     other_drafts: HashMap<Option<TaskId>, Draft>,
+    /// What is on disk of the drafts and the review's comments.
+    stored: unsent::Unsent,
     setup: Setup,
     /// Past the last is a shell command.
     agent: usize,
@@ -130,16 +133,18 @@ impl Composer {
         all.into_iter().filter_map(|(applies, option)| applies.then_some(option)).collect()
     }
 
-    /// Gives back a draft that could not be sent, above whatever has been typed since.
-    fn put_back(&mut self, revised: Option<TaskId>, mut draft: Draft) {
-        let since = match revised == self.revised {
+    fn take_draft(&mut self) -> String {
+        std::mem::take(&mut self.draft).field.text().to_owned()
+    }
+
+    /// Gives back a prompt that was not sent, above whatever has been typed since.
+    fn put_back(&mut self, revised: Option<TaskId>, prompt: &str) {
+        let draft = match revised == self.revised {
             true => &mut self.draft,
             false => self.other_drafts.entry(revised).or_default(),
         };
-        if !since.field.text().is_empty() {
-            draft.field = Field::new([draft.field.text(), since.field.text()].join("\n"));
-        }
-        *since = draft;
+        let gap = if prompt.is_empty() || draft.field.text().is_empty() { "" } else { "\n" };
+        draft.field = Field::new([prompt, gap, draft.field.text()].concat());
     }
 
     pub(super) fn prepare(&mut self, screen: Size) {

@@ -63,7 +63,7 @@ fn ask_consent(app: &mut App, spec: TaskSpec) {
 fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
     let vm_service = app.run.vm_service().filter(|_| app.composer.links_app == Some(true));
     let (is_linked, vm_service) = (vm_service.is_some(), vm_service.map(str::to_owned));
-    let (draft, contract) = (take(&mut app.composer.draft), take(&mut app.composer.contract));
+    let (draft, contract) = (app.composer.take_draft(), take(&mut app.composer.contract));
     link::report_unsaved(app);
     // Not once the engine has answered: by then the user may be typing elsewhere.
     app.focus(Pane::Tasks);
@@ -85,7 +85,7 @@ fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
                 tasks::select(app, id);
             }
             Err(failure) => {
-                app.composer.put_back(None, draft);
+                app.composer.put_back(None, &draft);
                 if app.composer.contract.is_empty() {
                     app.composer.contract = contract;
                 }
@@ -96,7 +96,7 @@ fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
 }
 
 fn revise(app: &mut App, id: TaskId, message: String) {
-    let draft = take(&mut app.composer.draft);
+    let draft = app.composer.take_draft();
     let sent = app.composer.attached().map_or(0, |_| app.review.comments_on(id).len());
     let comments: Vec<_> = app.review.comments.entry(id).or_default().drain(..sent).collect();
     review::lay_out(app);
@@ -108,7 +108,7 @@ fn revise(app: &mut App, id: TaskId, message: String) {
             if is_taken {
                 return review::show_changes(app);
             }
-            app.composer.put_back(Some(id), draft);
+            app.composer.put_back(Some(id), &draft);
             app.review.comments.entry(id).or_default().extend(comments);
             review::lay_out(app);
         },

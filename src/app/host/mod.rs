@@ -14,9 +14,18 @@ use crossterm::clipboard::CopyToClipboard;
 use crossterm::{execute, terminal};
 use ratatui::layout::Size;
 
-use super::App;
+use super::actions::Action;
 use super::events::Sender;
+use super::{App, editor};
 use crate::ui::Screen;
+
+pub const ACTIONS: &[Action] = &[
+    Action::new("app.quit", "Quit", |app| {
+        editor::when_nothing_is_unsaved(app, |app| app.host.exit = Some(Exit::Quit))
+    }),
+    Action::new("app.suspend", "Suspend to the shell", |app| app.host.suspend = true),
+    Action::new("app.repaint", "Redraw the screen", |app| app.host.repaint = true),
+];
 
 /// The alternate screen, no wrapping, bracketed paste and focus reports.
 const MODES_ON: &str = "\x1b[?1049h\x1b[?7l\x1b[?2004h\x1b[?1004h";

@@ -100,7 +100,7 @@ impl Pane {
     }
 
     /// The most useful first: the last are dropped when the line is short.
-    pub fn hints(self) -> &'static [Hint] {
+    pub fn hints(self, app: &App) -> &'static [Hint] {
         match self {
             Self::Tree => &[
                 ("task.new", "new task"),
@@ -117,17 +117,7 @@ impl Pane {
                 ("pane.terminal", "terminal"),
                 ("app.quit", "quit"),
             ],
-            Self::Review => &[
-                ("review.decide", "decide"),
-                ("review.reject", "reject hunk"),
-                ("review.comment", "comment"),
-                ("review.timeline", "timeline"),
-                ("review.side_by_side", "sides"),
-                ("review.next_hunk", "hunk"),
-                ("review.next_file", "file"),
-                ("review.enter", "edit"),
-                ("review.close", "back"),
-            ],
+            Self::Review => app.review.hints(),
             Self::Tasks => &[
                 ("task.new", "new task"),
                 ("tasks.next_button", "next button"),

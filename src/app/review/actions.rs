@@ -198,7 +198,7 @@ fn decide(app: &mut App) {
     let Some(task) = app.tasks.detail().map(|detail| &detail.view.task) else { return };
     let (id, since) = (task.id, task.since);
     let item = |button: tasks::buttons::Button| {
-        Item::new(button.label, button.disabled.unwrap_or_default(), move |app| {
+        Item::new(button.label, button.note(), move |app| {
             let now = app.tasks.detail().map(|it| (it.view.task.id, it.view.task.since));
             if now == Some((id, since)) {
                 button.press(app)

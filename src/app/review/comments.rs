@@ -1,7 +1,9 @@
 //! A reviewer's remarks on lines, which go back to the agent with the next revision.
 
 use cocode_core::path::WsPath;
+use cocode_core::task::Backend;
 use cocode_text::Text;
+use serde::{Deserialize, Serialize};
 
 use super::file::Side;
 use super::sheet::Kind;
@@ -10,7 +12,7 @@ use crate::app::dialog::{self, Field};
 
 const LONGEST_QUOTE: usize = 200;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Comment {
     pub path: WsPath,
     /// Nothing if it is about the whole file.
@@ -34,6 +36,10 @@ pub fn write(app: &mut App) {
     let (Some(id), Some((file, row))) = (app.tasks.selected, app.review.sheet.current()) else {
         return;
     };
+    if app.tasks.summaries.get(&id).is_some_and(|task| matches!(task.backend, Backend::Command(_)))
+    {
+        return app.say("A shell command takes no comments; Enter edits the line.");
+    }
     let existing = if let Kind::Comment(index) = row.kind { Some(index) } else { None };
     let quote = row.line().map(|(side, line)| {
         let text = &file.texts[side as usize];

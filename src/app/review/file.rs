@@ -22,7 +22,8 @@ const GENERATED: &[&str] = &[
 ];
 
 /// Indexes the pairs of things that a diff has one of for each version.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Side {
     Old,
     New,

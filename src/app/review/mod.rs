@@ -27,7 +27,7 @@ use self::comments::Comment;
 use self::file::File;
 use self::sheet::Sheet;
 use self::timeline::Timeline;
-use super::panes::Pane;
+use super::panes::{Hint, Pane};
 use super::tasks::buttons::{self, Button};
 use super::tasks::orders::{STALE, Undo};
 use super::{App, tasks, wrap};
@@ -74,6 +74,28 @@ pub struct Review {
 impl Review {
     pub fn comments_on(&self, id: TaskId) -> &[Comment] {
         self.comments.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn hints(&self) -> &'static [Hint] {
+        const DECIDE: Hint = ("review.decide", "decide");
+        const BACK: Hint = ("review.close", "back");
+        const HUNK: Hint = ("review.next_hunk", "hunk");
+        const SIDES: Hint = ("review.side_by_side", "sides");
+        match self.scope {
+            Scope::Changes => &[
+                DECIDE,
+                BACK,
+                ("review.reject", "reject hunk"),
+                ("review.comment", "comment"),
+                ("review.timeline", "timeline"),
+                SIDES,
+                HUNK,
+                ("review.next_file", "file"),
+                ("review.enter", "edit"),
+            ],
+            Scope::Timeline => &[DECIDE, BACK, ("review.enter", "show, or roll back to it")],
+            Scope::Snapshot(_) | Scope::Conflict(..) => &[DECIDE, BACK, SIDES, HUNK],
+        }
     }
 
     pub fn is_loaded(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use cocode_core::engine::TaskView;
 use cocode_core::task::{Approval, Backend, CompletionMode, Status};
+use cocode_core::verification::Outcome;
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
@@ -22,6 +23,16 @@ impl Button {
         Self { label, action, disabled: None }
     }
 
+    /// What its label leaves open.
+    pub fn note(self) -> &'static str {
+        self.disabled.unwrap_or(match self.action {
+            "task.reject" | "task.stop" => "the edits stay",
+            "task.roll_back" => "undoes the edits",
+            "task.revise" => "gives the agent another turn",
+            _ => "",
+        })
+    }
+
     pub fn press(self, app: &mut App) {
         match (self.disabled, actions::named(self.action)) {
             (None, Some(action)) => (action.run)(app),
@@ -39,6 +50,8 @@ pub fn decisions(view: &TaskView) -> Vec<Button> {
     let has_files = task.in_effect().next().is_some();
     let can_skip = status == Status::Verifying && task.spec.mode == CompletionMode::Approve;
     let is_agent = matches!(task.spec.backend, Backend::Agent { .. });
+    let results = task.current_checks().map_or(&[][..], |round| &round.results);
+    let has_failed = results.iter().any(|result| matches!(result.outcome, Outcome::Failed(_)));
     let roll_back = Button {
         disabled: (!task.has_edits() && !has_tests).then_some(NO_EDITS),
         ..Button::new("Roll back", "task.roll_back")
@@ -56,6 +69,7 @@ pub fn decisions(view: &TaskView) -> Vec<Button> {
         (view.can_redo && !status.is_live(), Button::new("Redo", "task.redo")),
         (awaits && !has_tests, Button::new("Check again", "task.verify")),
         (!task.denials.is_empty(), Button::new("Allow access", "task.allow")),
+        (has_failed, Button::new("Failures", "pane.problems")),
     ];
     all.into_iter().filter_map(|(applies, button)| applies.then_some(button)).collect()
 }

@@ -1,7 +1,8 @@
 //! All that is known of the selected task, kept up to date one request at a time.
 
 use cocode_core::engine::{Cursor, Progress, TaskView};
-use cocode_core::task::{LogLine, TaskId};
+use cocode_core::ports::LogEntry;
+use cocode_core::task::{Backend, LogLine, TaskId};
 
 use super::link;
 use crate::app::panes::Pane;
@@ -86,7 +87,12 @@ fn adopt(app: &mut App, progress: Progress, view: Option<TaskView>, is_continued
     let is_journalled = view.is_some();
     let streamed = old.map(|old| TaskView { activity: progress.activity, ..old });
     let Some(view) = view.or(streamed) else { return };
-    log.extend(progress.log);
+    // A delegated command is both the prompt and the one thing that the task runs.
+    let is_echo = |line: &LogLine| match (&line.entry, &view.task.spec.backend) {
+        (LogEntry::Tool(ran), Backend::Command(_)) => *ran == view.task.spec.prompt,
+        _ => false,
+    };
+    log.extend(progress.log.into_iter().filter(|line| !is_echo(line)));
     output += &progress.output;
     output.drain(..output.floor_char_boundary(output.len().saturating_sub(OUTPUT_BYTES)));
     app.tasks.detail = Some(Detail { view, log, output, cursor: Some(progress.cursor) });

@@ -13,6 +13,7 @@ use crate::app::{App, shown_name};
 
 const WELCOME: &[Hint] = &[
     ("app.palette", "All commands"),
+    ("task.new", "Delegate a task"),
     ("file.open", "Open a file"),
     ("search.open", "Search the workspace"),
     ("pane.tree", "File tree"),

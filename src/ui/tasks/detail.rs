@@ -60,11 +60,14 @@ fn facts(app: &App, detail: &Detail) -> Vec<(String, Role)> {
         view.activity.question.iter().map(|question| (format!("Asks: {question}"), Role::Warning)),
     );
     facts.extend(view.activity.waiting.iter().map(|waiting| (waiting.to_string(), Role::Warning)));
-    facts.extend(task.reason.iter().map(|reason| (reason.clone(), super::sign(task.status).1)));
+    let results = task.current_checks().map_or(&[][..], |round| &round.results);
+    let is_news =
+        |reason: &&String| !results.iter().any(|it| phrases::check(it).starts_with(*reason));
+    let reason = task.reason.iter().filter(is_news);
+    facts.extend(reason.map(|reason| (reason.clone(), super::sign(task.status).1)));
     if let count @ 1.. = task.proposed().count() {
         facts.push((format!("Staged: {}", phrases::count(count, "test file")), Role::Warning));
     }
-    let results = task.current_checks().map_or(&[][..], |round| &round.results);
     for result in results {
         let (sign, role) = match result.outcome {
             Outcome::Passed if view.stale => ("✓", Role::Muted),

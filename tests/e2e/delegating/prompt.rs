@@ -71,7 +71,7 @@ fn a_prompt_that_the_engine_does_not_take_comes_back() {
 fn output_that_came_while_its_pane_was_hidden_shows_with_the_pane() {
     let project = project();
     project.write("a.txt", "");
-    let line = "echo first; until [ -e go ]; do sleep 0.05; done; echo sec''ond; sleep 600";
+    let line = "echo fir''st; until [ -e go ]; do sleep 0.05; done; echo sec''ond; sleep 600";
     project.task(&["run", "Talk", "--detach", "--checks", "none", "--exec", line]);
     let mut tui = project.tui(&["a.txt"]);
     tui.wait_for("first").command("Zoom").wait_for_no("first");

@@ -189,3 +189,33 @@ fn approving_after_a_rejected_hunk_offers_to_check_again() {
     tui.wait_for("Approve anyway").send(ENTER).wait_for_no("changed since its checks ran");
     assert_eq!(project.task(&["wait", "1"])["status"], "awaiting_approval");
 }
+
+#[test]
+fn unsent_comments_and_prompts_outlive_the_window() {
+    let (project, server) = two_hunks();
+    let mut tui = reviewing(&project, (120, 36));
+    tui.wait_for("+ five").send(DOWN.repeat(6)).send(F2).send("대문자로\r");
+    tui.send(ctrl('n')).send("Half a thought").wait_for("Half a thought");
+    tui.signal("HUP").wait_for_exit();
+
+    let mut tui = reviewing(&project, (120, 36));
+    choose(tui.wait_for("» 대문자로").send(F5), "Revise");
+    tui.wait_for("1 comment").send(ENTER).wait_for("Noted.");
+    assert!(server.requests().pop().unwrap().mentions("a.txt:5\n> five\n대문자로"));
+    assert_eq!(tui.send(ctrl('q')).wait_for_exit(), 0);
+
+    let mut tui = reviewing(&project, (120, 36));
+    assert!(!tui.wait_for("+ five").text().contains("» 대문자로"));
+    tui.send(ctrl('n')).wait_for("Half a thought");
+}
+
+#[test]
+fn a_failed_check_leads_to_its_output() {
+    let project = project();
+    project.task(&["run", "--exec", "echo [ >a.json"]);
+    let mut tui = reviewing(&project, (120, 36));
+    tui.wait_for("+ [").send(F2).wait_for("takes no comments");
+    assert!(tui.text().contains("│ > echo [") && !tui.text().contains("│ · echo ["));
+    choose(tui.send(F5).wait_for("the edits stay"), "Failures");
+    tui.wait_for("Checks of task 1");
+}
