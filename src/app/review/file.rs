@@ -55,7 +55,8 @@ pub struct File {
 
 impl File {
     pub fn new(diff: &FileDiff, author: Option<String>) -> Self {
-        let hunks: Vec<_> = diff.hunks().iter().map(pairs).collect();
+        let found = diff.hunks();
+        let hunks: Vec<_> = found.iter().map(pairs).collect();
         let changed = || hunks.iter().flatten().filter(|pair| pair.is_changed);
         let versions = [&diff.old, &diff.new];
         let bytes = versions
@@ -72,7 +73,7 @@ impl File {
             is_staged: diff.staged,
             is_generated: GENERATED.iter().any(|end| diff.path.name().ends_with(end)),
             notes: notes(diff),
-            fingerprint: diff.fingerprint(),
+            fingerprint: diff.fingerprint(&found),
             texts: bytes.map(|bytes| text(bytes, is_all_crlf)),
             counts: [0, 1].map(|side| changed().filter(|pair| pair.lines[side].is_some()).count()),
             hunks,

@@ -102,10 +102,12 @@ impl FileDiff {
         Self { path: path.clone(), old, new, staged: false, observed: false }
     }
 
-    /// Equal for two diffs only if their hunks are.
-    pub fn fingerprint(&self) -> Hash {
+    /// Equal for two diffs only if their hunks are. A comparison that ran out of time may split
+    /// the same two versions otherwise than the next one.
+    pub fn fingerprint(&self, hunks: &[Hunk]) -> Hash {
         let hash = |side: &Option<Version>| side.as_ref().map(|it| it.entry.hash.to_string());
-        Hash::of(format!("{:?}", [hash(&self.old), hash(&self.new)]).as_bytes())
+        let lines = Vec::from_iter(hunks.iter().map(|hunk| (&hunk.old, &hunk.new)));
+        Hash::of(format!("{:?}{lines:?}", [hash(&self.old), hash(&self.new)]).as_bytes())
     }
 
     /// The new version, with the old one's lines in place of one of its hunks.
@@ -147,5 +149,24 @@ impl Contents for Merged<'_> {
         let hash = Hash::of(&bytes);
         self.merged.borrow_mut().insert(hash, bytes);
         Ok(hash)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::entry::Kind;
+
+    #[test]
+    fn the_same_versions_in_other_hunks_have_another_fingerprint() {
+        let version = |end: &str| {
+            let bytes = format!("{end}\n{}{end}\n", "same\n".repeat(20)).into_bytes();
+            let entry = Entry { hash: Hash::of(&bytes), kind: Kind::File, mode: 0o644 };
+            Some(Version { entry, bytes, too_large: false })
+        };
+        let file = FileDiff::between(&WsPath::new("a").unwrap(), version("old"), version("new"));
+        let as_one = [Hunk { old: 0..22, new: 0..22, lines: Vec::new() }];
+        assert_eq!(file.fingerprint(&file.hunks()), file.fingerprint(&file.hunks()));
+        assert_ne!(file.fingerprint(&file.hunks()), file.fingerprint(&as_one));
     }
 }

@@ -18,10 +18,10 @@ impl Selection {
         blobs: &Blobs,
     ) -> Result<Self, String> {
         let file = net_of(task, path, blobs)?;
-        if seen.is_some_and(|seen| seen != file.fingerprint()) {
+        let hunks = file.hunks();
+        if seen.is_some_and(|seen| seen != file.fingerprint(&hunks)) {
             return Err(format!("the task's change to {path} has moved on; review it again"));
         }
-        let hunks = file.hunks();
         let hunk = number.checked_sub(1).and_then(|index| hunks.get(index));
         let hunk = hunk.ok_or(format!("{path} has no hunk {number}; it has {}", hunks.len()))?;
         let (Some(_), Some(new)) = (&file.old, &file.new) else {
