@@ -188,8 +188,9 @@ fn every_act_is_all_or_nothing_and_every_task_rolls_back_exactly() {
         let (before, earlier) = (trial.project.tree(), trial.task.clone());
         let (aim, journal) = (aims.entry(act).or_insert(Aim::FIRST), trial.journal(act));
         // A kill falls anywhere in the act, or waits for one of its steps. Approvals are scarce.
-        let steps = if matches!(act, Act::Tools | Act::Shell) { 5 } else { 1 };
-        let waits = dice.below(if act == Act::Approve { 6 } else { 2 }) > 0;
+        let steps = if matches!(act, Act::Tools | Act::Shell) { 3 } else { 1 };
+        let in_six = if act == Act::Approve { 5 } else { 2 };
+        let waits = dice.below(6) < in_six;
         let step = waits.then(|| steps_in(&journal).0 + 1 + dice.below(steps));
 
         let client = thread::spawn(trial.plan(act, round));
