@@ -102,6 +102,7 @@ def measure(cocode: str, home: Path, tasks: int, runs: int) -> Samples:
     found = json.loads(run(cocode, "search", NEEDLE, "--json"))
     if len(found) != tasks // 100 or run(cocode, "task", "list").count(b"\n") != tasks:
         raise RuntimeError("cocode does not see every task")
+    (home / "list.json").write_bytes(run(cocode, "task", "list", "--json"))
     for _ in range(runs):
         for name in ("empty", "long"):
             run(cocode, "engine", "stop")
@@ -109,6 +110,8 @@ def measure(cocode: str, home: Path, tasks: int, runs: int) -> Samples:
         run(cocode, "task", "show", "1")
         with timed(samples["ripgrep"]):
             run("rg", "--ignore-case", "--no-ignore", NEEDLE, ".cocode/history/tasks")
+        with timed(samples["cat of the JSON list"]):
+            run("cat", "../list.json")
         for name, arguments in REPORTS.items():
             run(cocode, "engine", "stop")
             with timed(samples[f"{name}, cold"]):
