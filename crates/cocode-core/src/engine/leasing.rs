@@ -44,8 +44,9 @@ impl Run {
         })?;
         let state = &mut *ledger;
         if let Some(lease) = &mut state.lease {
+            let reserved = lease.baseline.compare(tree, None)?.reserved;
             lease.users += 1;
-            return Ok(lease.baseline.compare(tree, None)?.reserved);
+            return Ok(reserved);
         }
         Lease::recover(&mut state.history, &state.cache)?;
         let (kept, cache, writes) =
@@ -81,10 +82,7 @@ impl Run {
                 }
                 Ok(())
             });
-        if state.lease.as_ref().is_none_or(|lease| lease.holder != self.id) {
-            state.locks.release(self.id, |held| *held == Resource::Lease);
-        }
-        state.touch(self.id);
+        state.unlock_unused_lease(self);
         for path in unrecorded {
             let text = format!(
                 "{path} appeared while a command ran. History does not cover it, so rollback leaves it"
@@ -96,6 +94,13 @@ impl Run {
 }
 
 impl Ledger {
+    fn unlock_unused_lease(&mut self, run: &Run) {
+        if self.lease.as_ref().is_none_or(|lease| lease.holder != run.id) {
+            self.locks.release(run.id, |held| *held == Resource::Lease);
+        }
+        self.touch(run.id);
+    }
+
     /// Files that another task has locked, or that the editor has not saved.
     fn held_by_others(&self, run: &Run) -> impl Iterator<Item = Waiting> {
         let locked = self
@@ -117,8 +122,11 @@ impl TaskGate {
         &self,
         abort: &CancellationToken,
     ) -> io::Result<(View, Option<SharedCopies>)> {
-        let view = self.run.begin_lease(abort).and_then(|reserved| self.direct_view(reserved));
-        view.inspect_err(|_| drop(self.run.end_lease()))
+        let run = &self.run;
+        // A boundary that never got the lease must not end it for the task's other boundaries.
+        let begun = run.begin_lease(abort);
+        let reserved = begun.inspect_err(|_| run.engine.ledger.lock().unlock_unused_lease(run))?;
+        self.direct_view(reserved).inspect_err(|_| drop(run.end_lease()))
     }
 
     fn direct_view(&self, mut read_only: Vec<WsPath>) -> io::Result<(View, Option<SharedCopies>)> {
