@@ -46,6 +46,17 @@ fn a_rejected_hunk_leaves_the_diff_and_the_rest_still_rolls_back() {
 }
 
 #[test]
+fn a_hunk_is_not_taken_by_number_from_a_comparison_that_ran_out_of_time() {
+    let (project, mut random) = (project(), fastrand::Rng::with_seed(1));
+    let mut noise = || String::from_iter((0..400_000).map(|_| format!("{}\n", random.u8(..20))));
+    let after = noise();
+    project.write("a.txt", noise()).write("b.txt", &after).exec("cp b.txt a.txt");
+    let refused = project.try_task(&["rollback", "1", "--file", "a.txt", "--hunk", "1"]);
+    assert!(refused.expect_code(1).stderr.contains("roll back the whole file"));
+    assert!(project.read("a.txt") == after);
+}
+
+#[test]
 fn a_hunk_in_a_file_that_the_person_changed_needs_a_merge() {
     let project = two_hunks("a.txt");
     project.write("a.txt", with(&[(5, "five"), (30, "thirty"), (50, "mine")]));

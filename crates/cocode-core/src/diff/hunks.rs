@@ -8,6 +8,8 @@ use similar::{Algorithm, ChangeTag, DiffOp};
 const CONTEXT: usize = 3;
 /// After this long the rest of a diff is right but no longer the shortest.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// A comparison that takes no longer was not cut short the last time either, on a busier machine.
+pub(crate) const SURELY_REPEATABLE: Duration = PATIENCE.checked_div(4).expect("4 is not 0");
 
 pub struct Hunk<'a> {
     /// Line numbers from 0.

@@ -9,6 +9,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::io;
 
+pub(crate) use hunks::SURELY_REPEATABLE;
 pub use hunks::{Hunk, Line, Side};
 pub(crate) use merge::three_way;
 pub use patch::patch;

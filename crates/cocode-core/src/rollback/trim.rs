@@ -1,6 +1,7 @@
 //! Rejecting part of a task's change: one hunk, or a file that is only staged.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use super::{Contents, Selection, Strategy};
 use crate::diff::{self, FileDiff};
@@ -18,7 +19,14 @@ impl Selection {
         blobs: &Blobs,
     ) -> Result<Self, String> {
         let file = net_of(task, path, blobs)?;
+        let started = Instant::now();
         let hunks = file.hunks();
+        if seen.is_none() && started.elapsed() > diff::SURELY_REPEATABLE {
+            return Err(format!(
+                "{path} has changed so much that its hunks may be numbered differently each time; \
+                reject the hunk in the review pane, or roll back the whole file"
+            ));
+        }
         if seen.is_some_and(|seen| seen != file.fingerprint(&hunks)) {
             return Err(format!("the task's change to {path} has moved on; review it again"));
         }
