@@ -15,7 +15,7 @@ use crate::app::panes::Pane;
 use crate::ui::Role;
 
 /// Each frame costs the adapter time at every step, so more are fetched only when they are neared.
-const FIRST_FRAMES: usize = 40;
+const FRAMES_AT_ONCE: usize = 40;
 /// How deep the workspace's own code is looked for.
 const SEARCHED_FRAMES: usize = 300;
 const MOST_ITEMS: usize = 500;
@@ -33,11 +33,19 @@ pub struct Column {
     pub area: Rect,
 }
 
+/// The stack beyond the frames so far.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Below {
+    Nothing,
+    Unasked,
+    /// With how far the user has stepped into it meanwhile.
+    Awaited(usize),
+}
+
 pub struct Pause {
     pub stop: Stop,
     pub frames: Vec<Frame>,
-    /// Whether the stack may go on below `frames`, and the rest has not been asked for.
-    has_more_frames: bool,
+    below: Below,
     pub rows: Vec<Row>,
     pub stack: Column,
     pub variables: Column,
@@ -61,11 +69,15 @@ impl Pause {
 }
 
 type Reply<T> = Box<dyn FnOnce(Answer<T>) + Send>;
+type Epoch = fn(&Debug) -> u64;
+
+const PAUSE: Epoch = |debug| debug.pauses;
+const VIEW: Epoch = |debug| debug.views;
 
 /// Asks the adapter of the shown stop, and drops an answer that comes after `epoch` has changed.
 fn fetch<T: Send + 'static>(
     app: &App,
-    epoch: fn(&Debug) -> u64,
+    epoch: Epoch,
     ask: impl FnOnce(&Adapter, Reply<T>),
     then: impl FnOnce(&mut App, T) + Send + 'static,
 ) {
@@ -88,63 +100,58 @@ pub fn show(app: &mut App, stop: Stop) {
 }
 
 fn show_with_more(app: &mut App, stop: Stop, mut frames: Vec<Frame>) {
-    fetch_frames(app, stop.thread, frames.len(), |app, more, has_more_frames| {
+    fetch_frames(app, stop.thread, frames.len(), |app, more, below| {
         frames.extend(more);
         let own = frames.iter().position(Frame::is_own);
-        if own.is_none() && has_more_frames && frames.len() < SEARCHED_FRAMES {
+        if own.is_none() && below == Below::Unasked && frames.len() < SEARCHED_FRAMES {
             return show_with_more(app, stop, frames);
         }
         let (rows, stack, variables) = Default::default();
-        app.debug.pause = Some(Pause {
-            stop,
-            frames,
-            has_more_frames,
-            rows,
-            stack,
-            variables,
-            is_in_stack: false,
-        });
+        app.debug.pause =
+            Some(Pause { stop, frames, below, rows, stack, variables, is_in_stack: false });
         app.panes.show(Pane::Debug);
         select_frame(app, own.unwrap_or(0));
     });
 }
 
-/// `then` also learns whether there may be more.
+/// The top frame comes alone, because the adapter knows it without asking the VM.
 fn fetch_frames(
     app: &App,
     thread: u64,
     start: usize,
-    then: impl FnOnce(&mut App, Vec<Frame>, bool) + Send + 'static,
+    then: impl FnOnce(&mut App, Vec<Frame>, Below) + Send + 'static,
 ) {
-    let count = start.max(FIRST_FRAMES);
+    let count = if start == 0 { 1 } else { start.max(FRAMES_AT_ONCE) };
     let ask = |adapter: &Adapter, reply| adapter.stack(thread, start, count, reply);
-    fetch(
-        app,
-        |debug| debug.pauses,
-        ask,
-        move |app, frames: Vec<Frame>| {
-            let has_more = frames.len() >= count;
-            then(app, frames, has_more);
-        },
-    );
+    fetch(app, PAUSE, ask, move |app, frames: Vec<Frame>| {
+        let below = if frames.len() < count { Below::Nothing } else { Below::Unasked };
+        then(app, frames, below);
+    });
 }
 
 fn deepen_the_stack(app: &mut App) {
-    let is_near_the_end = |it: &&mut Pause| it.stack.selected + FIRST_FRAMES / 2 >= it.frames.len();
-    let Some(pause) = app.debug.pause.as_mut().filter(is_near_the_end) else { return };
+    let needs_more = |it: &&mut Pause| {
+        it.below == Below::Unasked && it.stack.selected + FRAMES_AT_ONCE / 2 >= it.frames.len()
+    };
+    let Some(pause) = app.debug.pause.as_mut().filter(needs_more) else { return };
+    pause.below = Below::Awaited(0);
     let (thread, start) = (pause.stop.thread, pause.frames.len());
-    if std::mem::take(&mut pause.has_more_frames) {
-        fetch_frames(app, thread, start, |app, frames, has_more| {
-            let Some(pause) = &mut app.debug.pause else { return };
-            pause.frames.extend(frames);
-            pause.has_more_frames = has_more;
-        });
-    }
+    fetch_frames(app, thread, start, move |app, frames, below| {
+        let Some(pause) = &mut app.debug.pause else { return };
+        pause.frames.extend(frames);
+        if let Below::Awaited(steps @ 1..) = std::mem::replace(&mut pause.below, below) {
+            let index = (start - 1 + steps).min(pause.frames.len() - 1);
+            select_frame(app, index);
+        }
+    });
 }
 
 fn select_frame(app: &mut App, index: usize) {
     let Some(pause) = app.debug.pause.as_mut().filter(|it| index < it.frames.len()) else { return };
     (pause.stack.selected, pause.variables.selected, pause.rows) = (index, 0, Vec::new());
+    if let Below::Awaited(steps) = &mut pause.below {
+        *steps = 0;
+    }
     app.debug.views += 1;
     deepen_the_stack(app);
     let Some(frame) = app.debug.pause.as_ref().and_then(Pause::frame) else { return };
@@ -158,27 +165,28 @@ fn select_frame(app: &mut App, index: usize) {
         app.focus(focused);
     }
     let ask = |adapter: &Adapter, reply| adapter.scopes(id, reply);
-    fetch(
-        app,
-        |debug| debug.views,
-        ask,
-        |app, scopes: Vec<Variable>| {
-            let Some(pause) = &mut app.debug.pause else { return };
-            let opened = scopes.iter().enumerate().filter(|(_, scope)| scope.name != "Globals");
-            let opened: Vec<_> = opened.map(|(index, _)| pause.rows.len() + index).collect();
-            pause.rows.extend(scopes.into_iter().map(|variable| Row {
-                depth: 0,
-                variable,
-                is_open: false,
-            }));
-            opened.into_iter().for_each(|index| toggle(app, index));
-        },
-    );
+    fetch(app, VIEW, ask, |app, scopes: Vec<Variable>| {
+        let Some(pause) = &mut app.debug.pause else { return };
+        let opened = scopes.iter().enumerate().filter(|(_, scope)| scope.name != "Globals");
+        let opened: Vec<_> = opened.map(|(index, _)| pause.rows.len() + index).collect();
+        pause.rows.extend(scopes.into_iter().map(|variable| Row {
+            depth: 0,
+            variable,
+            is_open: false,
+        }));
+        opened.into_iter().for_each(|index| toggle(app, index));
+    });
 }
 
 pub fn step(app: &mut App, by: isize) {
     let Some(pause) = &mut app.debug.pause else { return };
-    if pause.is_in_stack {
+    if let Below::Awaited(steps) = &mut pause.below
+        && pause.is_in_stack
+        && by > 0
+        && pause.stack.selected + 1 == pause.frames.len()
+    {
+        *steps += 1;
+    } else if pause.is_in_stack {
         let index = stepped(pause.stack.selected, by, pause.frames.len());
         select_frame(app, index);
     } else {
@@ -205,26 +213,19 @@ fn toggle(app: &mut App, index: usize) {
     }
     // One more shows whether a map, which tells no length, goes on.
     let ask = |adapter: &Adapter, reply| adapter.variables(reference, MOST_ITEMS + 1, reply);
-    fetch(
-        app,
-        |debug| debug.views,
-        ask,
-        move |app, mut children: Vec<Variable>| {
-            let Some(Pause { rows, .. }) = &mut app.debug.pause else { return };
-            if let Some([last]) = children.get_mut(MOST_ITEMS..) {
-                let left_out = length
-                    .map(|it| format!("{} ", it.saturating_sub(MOST_ITEMS)))
-                    .unwrap_or_default();
-                *last = Variable { name: format!("… {left_out}more"), ..Variable::default() };
-            }
-            if let Some(index) = rows
-                .iter()
-                .position(|it| it.is_open && it.variable.variables_reference == reference)
-            {
-                replace_children(rows, index, children);
-            }
-        },
-    );
+    fetch(app, VIEW, ask, move |app, mut children: Vec<Variable>| {
+        let Some(Pause { rows, .. }) = &mut app.debug.pause else { return };
+        if let Some([last]) = children.get_mut(MOST_ITEMS..) {
+            let left_out =
+                length.map(|it| format!("{} ", it.saturating_sub(MOST_ITEMS))).unwrap_or_default();
+            *last = Variable { name: format!("… {left_out}more"), ..Variable::default() };
+        }
+        if let Some(index) =
+            rows.iter().position(|it| it.is_open && it.variable.variables_reference == reference)
+        {
+            replace_children(rows, index, children);
+        }
+    });
 }
 
 fn replace_children(rows: &mut Vec<Row>, parent: usize, children: Vec<Variable>) {
