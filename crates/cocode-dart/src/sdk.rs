@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use cocode_core::settings::{Caller, Environment};
 use serde_json::Value;
 
+/// Without this variable, pub takes half a minute to give up on a missing network.
+pub(crate) const ONE_TRY: (&str, &str) = ("PUB_MAX_HTTP_RETRIES", "1");
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sdk {
     /// The `dart` program.

@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use crate::finding::Finding;
-use crate::sdk::Sdk;
+use crate::sdk::{ONE_TRY, Sdk};
 use crate::workspace::{Folder, Packages, Tree};
 
 const NO_SDK: &str = "No Dart SDK was found. Put `dart` or `flutter` on PATH, or pin one with FVM \
@@ -148,8 +148,7 @@ impl Site<'_> {
     /// Makes the chosen SDK the one that `command` and its children find.
     pub fn with_sdk(&self, mut command: Command) -> Command {
         let mut set = |name: &str, value: &str| command.env.push((name.into(), value.into()));
-        // Pub otherwise takes half a minute to give up on a missing network.
-        set("PUB_MAX_HTTP_RETRIES", "1");
+        set(ONE_TRY.0, ONE_TRY.1);
         set("DASH__SUPPRESS_ANALYTICS", "true");
         set("FLUTTER_SUPPRESS_ANALYTICS", "true");
         let Some(sdk) = &self.tools.sdk else { return command };

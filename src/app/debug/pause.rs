@@ -156,8 +156,7 @@ fn select_frame(app: &mut App, index: usize) {
     deepen_the_stack(app);
     let Some(frame) = app.debug.pause.as_ref().and_then(Pause::frame) else { return };
     let Some(source) = &frame.source else { return };
-    let at =
-        Position { line: frame.line.saturating_sub(1), character: frame.column.saturating_sub(1) };
+    let at = Position::printed(frame.line, frame.column);
     let (id, path, focused) = (frame.id, source.path.clone(), app.panes.focused());
     path.iter().for_each(|path| language::open_at(app, path, at));
     // Keys meant for another pane must not end up in the code.

@@ -6,7 +6,6 @@ use cocode_text::{Bias, Cursor, Selection, Transaction};
 
 use crate::app::App;
 use crate::app::editor::DocumentId;
-use crate::app::panes::Pane;
 
 pub struct Placeholders {
     document: DocumentId,
@@ -49,8 +48,7 @@ pub fn advance(app: &mut App) {
 
 /// Tab is a tab again once the caret has left the place.
 pub fn keep_up(app: &mut App) {
-    let has_keys = app.dialog.is_none() && app.panes.focused() == Pane::Editor;
-    let view = app.editor.view().filter(|_| has_keys);
+    let view = app.editor.view().filter(|_| super::spot::editor_has_keys(app));
     app.language.placeholders.take_if(|open| {
         let caret =
             view.filter(|it| it.document == open.document).map(|it| it.selection.primary().head);

@@ -43,8 +43,7 @@ impl Spot {
 
     /// The spot that the next key would type at, if that is in this one's document.
     pub(super) fn now(&self, app: &App) -> Option<Self> {
-        let has_keys = app.dialog.is_none() && app.panes.focused() == Pane::Editor;
-        Self::here(app).filter(|now| has_keys && now.document == self.document)
+        Self::here(app).filter(|now| editor_has_keys(app) && now.document == self.document)
     }
 
     pub(super) fn is_current(&self, app: &App) -> bool {
@@ -59,6 +58,10 @@ impl Spot {
     pub(super) fn params(&self) -> Value {
         json!({"textDocument": {"uri": lsp::uri(&self.path)}, "position": self.position()})
     }
+}
+
+pub fn editor_has_keys(app: &App) -> bool {
+    app.dialog.is_none() && app.panes.focused() == Pane::Editor
 }
 
 pub fn position(text: &Rope, offset: usize) -> Position {

@@ -139,8 +139,7 @@ pub fn open_selected(app: &mut App) {
 fn open(app: &mut App, index: usize) {
     let Some(line) = app.run.log.lines.get(index) else { return };
     let (Some((_, link)), folder) = (line.link(), app.workspace.join(&line.folder)) else { return };
-    let at =
-        Position { line: link.line.saturating_sub(1), character: link.column.saturating_sub(1) };
+    let at = Position::printed(link.line, link.column);
     app.wait_for(
         move || launch::locate(&link.path, &folder).ok_or(link.path),
         move |app, found| match found {

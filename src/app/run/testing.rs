@@ -89,8 +89,8 @@ pub fn next_failure(app: &mut App) {
     let Some(failure) = app.run.tests.failures.pop_front() else {
         return app.say("No test has failed");
     };
-    let [line, character] = [failure.line, failure.column].map(|it| it.saturating_sub(1) as usize);
-    language::go_to(app, &failure.file, Position { line, character });
+    let at = Position::printed(failure.line as usize, failure.column as usize);
+    language::go_to(app, &failure.file, at);
     app.complain(format!("Failed: {}", failure.name));
     app.run.tests.failures.push_back(failure);
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use cocode_core::path::{STATE_DIR, WsPath};
@@ -15,6 +14,7 @@ use super::staging::{self, Staging};
 use super::template::{BUDGET, Renderer, Template, spend};
 use super::{Brick, File, MAX_FILES, Values, mason, naming};
 use crate::find_sdk;
+use crate::launch::pub_get;
 
 /// Stands for the template's own `/` in a path, so that one from a value can be told from it.
 const BOUNDARY: &str = "\0";
@@ -221,15 +221,10 @@ impl Draft {
             return;
         }
         let is_flutter = self.brick.name.starts_with("flutter");
-        let sdk = find_sdk(project, caller);
-        let program = sdk.and_then(|sdk| if is_flutter { sdk.flutter } else { Some(sdk.dart) });
-        let ran = program.map(|program| {
-            let mut get = Command::new(program);
-            get.args(["pub", "get"]).env("PUB_MAX_HTTP_RETRIES", "1").current_dir(project).output()
-        });
+        let sdk = find_sdk(project, caller).filter(|sdk| sdk.tool(is_flutter).is_ok());
         let tool = if is_flutter { "flutter" } else { "dart" };
-        self.notes.push(match ran {
-            Some(Ok(ran)) if ran.status.success() => return,
+        self.notes.push(match sdk.map(|sdk| pub_get(&sdk, project)) {
+            Some(Ok(_)) => return,
             Some(_) => format!("`{tool} pub get` failed; run it again to see why"),
             None => format!("`{tool}` was not found; once it is on PATH, run `{tool} pub get`"),
         });

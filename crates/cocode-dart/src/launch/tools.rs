@@ -8,13 +8,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use crate::Sdk;
+use crate::sdk::{ONE_TRY, Sdk};
 
 /// For the package that holds `path`. Gives what pub printed, either way.
 pub fn pub_get(sdk: &Sdk, path: &Path) -> io::Result<String> {
     let package =
         super::package_of(path).ok_or_else(|| io::Error::other("there is no pubspec.yaml here"))?;
-    output_of(Command::new(sdk.tool(super::needs_flutter(package))?).args(["pub", "get"]), package)
+    let mut command = Command::new(sdk.tool(super::needs_flutter(package))?);
+    output_of(command.args(["pub", "get"]).env(ONE_TRY.0, ONE_TRY.1), package)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

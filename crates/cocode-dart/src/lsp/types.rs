@@ -18,6 +18,13 @@ pub struct Position {
     pub character: usize,
 }
 
+impl Position {
+    /// From a line and a column that count from 1, as compilers, runners and adapters give them.
+    pub fn printed(line: usize, column: usize) -> Self {
+        Self { line: line.saturating_sub(1), character: column.saturating_sub(1) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Range {
     pub start: Position,

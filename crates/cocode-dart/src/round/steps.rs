@@ -32,7 +32,7 @@ impl<'a> Round<'a> {
         let mut now = Finding::default();
         if self.any_edit(build::reads) {
             now = flat(self.compile(&self.now, self.site_now().await, built).await);
-            if now.problems.is_empty() && now.obstacle.is_none() {
+            if now.is_clean() {
                 built = &self.affected;
                 let dependents = &self.affected - &self.edited;
                 now.absorb(flat(self.compile(&self.now, self.site_now().await, &dependents).await));
