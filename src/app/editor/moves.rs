@@ -74,10 +74,9 @@ fn search_workspace(app: &mut App) {
 fn ask_tasks(app: &mut App) {
     let paths: Vec<_> =
         missing(app).filter_map(|document| link::inside(&app.workspace, &document.path)).collect();
-    let recent =
-        app.tasks.summaries.values().filter(|task| {
-            !paths.is_empty() && task.updated.elapsed().unwrap_or_default() < RECENT
-        });
+    // A live task may have moved the file aside, and be writing a new one in its place.
+    let ended = app.tasks.summaries.values().filter(|it| !paths.is_empty() && !it.status.is_live());
+    let recent = ended.filter(|task| task.updated.elapsed().unwrap_or_default() < RECENT);
     for id in recent.map(|task| task.id) {
         let paths = paths.clone();
         link::request(

@@ -132,6 +132,14 @@ fn a_tab_follows_a_tasks_renames_and_their_rollback() {
 }
 
 #[test]
+fn a_tab_stays_with_a_file_that_a_task_moves_aside_and_writes_anew() {
+    let (project, mut pty) = editing("a.txt", "one\n");
+    let line = "mv a.txt a.bak; sleep 0.3; echo two >a.txt";
+    project.task(&["run", "--checks", "none", "--exec", line]);
+    pty.wait_for("1  two").wait_for(" a.txt ×");
+}
+
+#[test]
 fn a_deleted_file_keeps_its_tab_and_can_be_saved_again() {
     let (project, mut pty) = editing("a.txt", "one\n");
     project.shell("cp a.txt copy.txt; rm a.txt");

@@ -25,8 +25,11 @@ impl Stamp {
     }
 
     /// Whether `later` is of the same file, not written since. A rename moves only the change time.
+    /// Without inodes, a copy could pass for the file itself, so the answer is no.
     pub fn is_renamed_to(self, later: Self) -> bool {
-        (self.length, self.modified, self.node.0) == (later.length, later.modified, later.node.0)
+        self.node.0 != 0
+            && (self.length, self.modified, self.node.0)
+                == (later.length, later.modified, later.node.0)
     }
 
     pub(super) fn of(metadata: &Metadata) -> Self {
