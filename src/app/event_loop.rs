@@ -14,7 +14,8 @@ use crate::ui::{self, Screen};
 
 /// Background events are drawn at most this often, and no batch of events runs for longer.
 const FRAME: Duration = Duration::from_millis(16);
-/// So many frames after a key, such as its echo in the terminal pane, are drawn without delay.
+/// After a key, so many frames and all within one [`FRAME`] are drawn without delay: they may be
+/// its echo in the terminal pane, or the debugger's answer.
 const QUICK_FRAMES: u8 = 4;
 /// How long a frame waits for its text or colours rather than flash without them.
 const GRACE: Duration = Duration::from_millis(5);
@@ -55,6 +56,7 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
     let mut screen = Screen::new(app.theme.depth);
     let (mut frame_due, mut last_frame) = (Some(Instant::now()), Instant::now());
     let (mut quick_frames, mut incomplete_since) = (QUICK_FRAMES, None);
+    let mut last_key = Instant::now();
     loop {
         let first = match frame_due.into_iter().chain(app.timers.next_due()).min() {
             Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
@@ -65,7 +67,7 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
             is_changed |= !matches!(event, Event::Errand(_));
             match event {
                 Event::Input(event) => {
-                    quick_frames = QUICK_FRAMES;
+                    (quick_frames, last_key) = (QUICK_FRAMES, started);
                     app.input.push(event);
                     session::on_input(app);
                 }
@@ -89,7 +91,7 @@ fn serve(app: &mut App, events: &Receiver<Event>) -> io::Result<Exit> {
         host::carry_out(app, &mut screen)?;
 
         let now = Instant::now();
-        if quick_frames == 0 && now < last_frame + FRAME {
+        if quick_frames == 0 && now > last_key + FRAME && now < last_frame + FRAME {
             frame_due = Some(last_frame + FRAME);
             continue;
         }
