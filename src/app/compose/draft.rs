@@ -15,8 +15,14 @@ pub struct Draft {
     pub rows: Vec<Row>,
     pub top: usize,
     width: u16,
-    /// Which earlier prompt is shown, and the text that it displaced.
-    recalled: Option<(isize, Field)>,
+    recalled: Option<Recalled>,
+}
+
+/// An earlier prompt that is shown in place of what was being typed.
+struct Recalled {
+    at: isize,
+    prompt: String,
+    displaced: Field,
 }
 
 impl Draft {
@@ -58,7 +64,10 @@ impl Draft {
 
     /// Steps through a list in which what was being typed lies between `below` and `above`.
     pub fn recall(&mut self, above: &[String], below: &[&str], by: isize) {
-        let (at, typed) = self.recalled.take().unwrap_or((0, self.field.clone()));
+        let (at, mut prompt, typed) = match self.recalled.take() {
+            Some(Recalled { at, prompt, displaced }) => (at, prompt, displaced),
+            None => (0, String::new(), self.field.clone()),
+        };
         let next = (at + by).clamp(-(above.len() as isize), below.len() as isize);
         match next {
             _ if next == at => {}
@@ -66,7 +75,18 @@ impl Draft {
             1.. => self.field = Field::new(below[next as usize - 1]),
             _ => self.field = Field::new(&above[next.unsigned_abs() - 1]),
         }
-        self.recalled = (next != 0).then_some((next, typed));
+        if next != at {
+            prompt = self.field.text().to_owned();
+        }
+        self.recalled = (next != 0).then_some(Recalled { at: next, prompt, displaced: typed });
+    }
+
+    /// The texts that exist nowhere else: not an earlier prompt that is merely shown.
+    pub fn typed(&self) -> impl Iterator<Item = &str> {
+        let recalled = self.recalled.as_ref();
+        let shown =
+            Some(self.field.text()).filter(|text| recalled.is_none_or(|it| it.prompt != *text));
+        recalled.map(|it| it.displaced.text()).into_iter().chain(shown)
     }
 
     pub fn caret_row(&self) -> usize {

@@ -73,6 +73,8 @@ pub struct Composer {
     other_drafts: HashMap<Option<TaskId>, Draft>,
     /// What is on disk of the drafts and the review's comments.
     stored: unsent::Unsent,
+    /// What has been sent, and that the engine has not answered yet.
+    in_flight: Vec<unsent::Unsent>,
     setup: Setup,
     /// Past the last is a shell command.
     agent: usize,
@@ -131,10 +133,6 @@ impl Composer {
             ),
         ];
         all.into_iter().filter_map(|(applies, option)| applies.then_some(option)).collect()
-    }
-
-    fn take_draft(&mut self) -> String {
-        std::mem::take(&mut self.draft).field.text().to_owned()
     }
 
     /// Gives back a prompt that was not sent, above whatever has been typed since.

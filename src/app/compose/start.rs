@@ -7,6 +7,7 @@ use cocode_core::engine::Command;
 use cocode_core::settings::AgentKind;
 use cocode_core::task::{Backend, TaskId, TaskSpec};
 
+use super::unsent;
 use crate::app::dialog::{self, Dialog, Item};
 use crate::app::panes::Pane;
 use crate::app::tasks::{self, link, orders};
@@ -63,7 +64,7 @@ fn ask_consent(app: &mut App, spec: TaskSpec) {
 fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
     let vm_service = app.run.vm_service().filter(|_| app.composer.links_app == Some(true));
     let (is_linked, vm_service) = (vm_service.is_some(), vm_service.map(str::to_owned));
-    let (draft, contract) = (app.composer.take_draft(), take(&mut app.composer.contract));
+    let (sent, contract) = (unsent::take(app, Vec::new()), take(&mut app.composer.contract));
     link::report_unsaved(app);
     // Not once the engine has answered: by then the user may be typing elsewhere.
     app.focus(Pane::Tasks);
@@ -76,41 +77,39 @@ fn start(app: &mut App, spec: TaskSpec, accepts_open: bool) {
             }
             client.start(spec, vm_service, orders::caller(workspace)?)
         },
-        move |app, started| match started {
-            Ok(id) => {
-                if is_linked {
-                    crate::app::run::linking::link(app, id);
+        move |app, started| {
+            unsent::settle(app, &sent, started.is_ok());
+            match started {
+                Ok(id) => {
+                    if is_linked {
+                        crate::app::run::linking::link(app, id);
+                    }
+                    link::look_for_engine(app);
+                    tasks::select(app, id);
                 }
-                link::look_for_engine(app);
-                tasks::select(app, id);
-            }
-            Err(failure) => {
-                app.composer.put_back(None, &draft);
-                if app.composer.contract.is_empty() {
-                    app.composer.contract = contract;
+                Err(failure) => {
+                    if app.composer.contract.is_empty() {
+                        app.composer.contract = contract;
+                    }
+                    app.complain(failure.to_string());
                 }
-                app.complain(failure.to_string());
             }
         },
     );
 }
 
 fn revise(app: &mut App, id: TaskId, message: String) {
-    let draft = app.composer.take_draft();
-    let sent = app.composer.attached().map_or(0, |_| app.review.comments_on(id).len());
-    let comments: Vec<_> = app.review.comments.entry(id).or_default().drain(..sent).collect();
+    let attached = app.composer.attached().map_or(0, |_| app.review.comments_on(id).len());
+    let comments = app.review.comments.entry(id).or_default().drain(..attached).collect();
+    let sent = unsent::take(app, comments);
     review::lay_out(app);
     orders::resume(
         app,
         id,
         |caller| Command::Revise { caller, message },
         move |app, is_taken| {
-            if is_taken {
-                return review::show_changes(app);
-            }
-            app.composer.put_back(Some(id), &draft);
-            app.review.comments.entry(id).or_default().extend(comments);
-            review::lay_out(app);
+            unsent::settle(app, &sent, is_taken);
+            if is_taken { review::show_changes(app) } else { review::lay_out(app) }
         },
     );
 }

@@ -25,23 +25,70 @@ pub struct Unsent {
 
 impl Unsent {
     fn of(app: &App) -> Self {
+        let mut all = Self::default();
+        let composer = &app.composer;
+        composer.in_flight.iter().for_each(|sent| all.add(sent));
+        for (id, draft) in
+            composer.other_drafts.iter().chain([(&composer.revised, &composer.draft)])
+        {
+            all.prompts.extend(draft.typed().map(|text| (*id, text.to_owned())));
+        }
+        for (id, comments) in &app.review.comments {
+            all.comments.entry(*id).or_default().extend(comments.iter().cloned());
+        }
         let is_of_use = |id: &TaskId| {
             let status = app.tasks.summaries.get(id).map(|task| task.status);
             status.is_none_or(|it| it.is_live() || matches!(it, Status::AwaitingApproval(_)))
         };
-        let composer = &app.composer;
-        let drafts = composer.other_drafts.iter().chain([(&composer.revised, &composer.draft)]);
-        let mut prompts: Vec<_> = drafts
-            .filter(|(id, draft)| {
-                id.as_ref().is_none_or(is_of_use) && !draft.field.text().is_empty()
-            })
-            .map(|(id, draft)| (*id, draft.field.text().to_owned()))
-            .collect();
-        prompts.sort();
-        let comments =
-            app.review.comments.iter().filter(|(id, all)| is_of_use(id) && !all.is_empty());
-        Self { prompts, comments: comments.map(|(id, all)| (*id, all.clone())).collect() }
+        all.prompts.retain(|(id, text)| id.as_ref().is_none_or(is_of_use) && !text.is_empty());
+        all.prompts.sort_by_key(|(id, _)| *id);
+        all.comments.retain(|id, comments| is_of_use(id) && !comments.is_empty());
+        all
     }
+
+    fn add(&mut self, more: &Self) {
+        self.prompts.extend(more.prompts.iter().cloned());
+        for (id, comments) in &more.comments {
+            self.comments.entry(*id).or_default().extend(comments.iter().cloned());
+        }
+    }
+
+    fn remove(&mut self, some: &Self) {
+        self.prompts.retain(|prompt| !some.prompts.contains(prompt));
+        self.comments.retain(|id, comments| {
+            comments.retain(|it| some.comments.get(id).is_none_or(|gone| !gone.contains(it)));
+            !comments.is_empty()
+        });
+    }
+
+    fn give_back(&self, app: &mut App) {
+        for (id, text) in self.prompts.iter().rev() {
+            app.composer.put_back(*id, text);
+        }
+        for (id, comments) in &self.comments {
+            app.review.comments.entry(*id).or_default().extend(comments.iter().cloned());
+        }
+    }
+}
+
+/// Takes the draft, and these comments on the task to revise, for sending. They stay on disk
+/// until [`settle`] is told of the engine's answer.
+pub(super) fn take(app: &mut App, comments: Vec<Comment>) -> Unsent {
+    let (id, draft) = (app.composer.revised, std::mem::take(&mut app.composer.draft));
+    let prompts = vec![(id, draft.field.text().to_owned())];
+    let sent = Unsent { prompts, comments: id.map(|id| (id, comments)).into_iter().collect() };
+    app.composer.in_flight.push(sent.clone());
+    sent
+}
+
+/// What the engine did not take comes back.
+pub(super) fn settle(app: &mut App, sent: &Unsent, is_taken: bool) {
+    let in_flight = &mut app.composer.in_flight;
+    in_flight.iter().position(|it| it == sent).map(|at| in_flight.remove(at));
+    if !is_taken {
+        sent.give_back(app);
+    }
+    store_soon(app);
 }
 
 fn path(app: &App) -> PathBuf {
@@ -50,15 +97,13 @@ fn path(app: &App) -> PathBuf {
 
 pub fn restore(app: &mut App) {
     let path = path(app);
-    let read = move || serde_json::from_slice::<Unsent>(&fs::read(path).ok()?).ok();
-    app.wait_for(read, |app, unsent| {
-        let Some(unsent) = unsent else { return };
-        for (id, text) in &unsent.prompts {
-            app.composer.put_back(*id, text);
-        }
-        app.review.comments.extend(unsent.comments.clone());
-        app.composer.stored = unsent;
-    });
+    app.wait_for(
+        move || read(&path).unwrap_or_default(),
+        |app, unsent| {
+            unsent.give_back(app);
+            app.composer.stored = unsent;
+        },
+    );
 }
 
 /// Call when a prompt or a comment may have changed.
@@ -68,13 +113,18 @@ pub fn store_soon(app: &mut App) {
     }
 }
 
-/// A window in which nothing has changed leaves another window's text alone.
+/// Replaces only what this window has stored or restored, and leaves other windows' text alone.
 pub fn store(app: &mut App) {
     let (unsent, path) = (Unsent::of(app), path(app));
     if unsent != app.composer.stored {
-        app.composer.stored = unsent.clone();
+        let before = std::mem::replace(&mut app.composer.stored, unsent.clone());
         app.disk.run(
-            move || write(&path, &unsent),
+            move || {
+                let mut on_disk = read(&path).unwrap_or_default();
+                [&before, &unsent].into_iter().for_each(|own| on_disk.remove(own));
+                on_disk.add(&unsent);
+                write(&path, &on_disk)
+            },
             |app, written| {
                 if let Err(error) = written {
                     app.complain(format!("Unsent prompts last only until you quit: {error}"));
@@ -82,6 +132,10 @@ pub fn store(app: &mut App) {
             },
         );
     }
+}
+
+fn read(path: &Path) -> Option<Unsent> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 /// Only the user can read the file, as a prompt may quote anything.

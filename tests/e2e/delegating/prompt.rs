@@ -68,6 +68,33 @@ fn a_prompt_that_the_engine_does_not_take_comes_back() {
 }
 
 #[test]
+fn a_prompt_that_the_engine_has_not_answered_outlives_the_window() {
+    let project = project();
+    project.task(&["run", "--detach", "--checks", "none", "--exec", "sleep 600"]);
+    let engine = project.engine_pid().unwrap();
+    let mut tui = project.tui(&[]);
+    tui.wait_for("sleep 600").send(ctrl('n')).send("echo kept").wait_for("echo kept");
+    project.shell(&format!("kill -STOP {engine}"));
+    tui.send(ENTER).wait_for_no("echo kept").catch_up().signal("HUP").wait_for_exit();
+    project.shell(&format!("kill -KILL {engine}"));
+    project.tui(&[]).wait_for("sleep 600").send(ctrl('n')).wait_for("echo kept");
+}
+
+#[test]
+fn neither_another_window_nor_a_recalled_prompt_displaces_a_draft() {
+    let project = project();
+    project.exec("echo earlier");
+    let mut windows = [(); 2].map(|()| project.tui(&[]));
+    for (tui, text) in windows.iter_mut().zip(["from the first", "from the second"]) {
+        tui.wait_for("echo earlier").send(ctrl('n')).send(text).wait_for(text);
+        tui.send(UP).wait_for_no(text);
+    }
+    windows.iter_mut().for_each(|tui| _ = tui.signal("HUP").wait_for_exit());
+    let mut tui = project.tui(&[]);
+    tui.send(ctrl('n')).wait_for("from the first").wait_for("from the second");
+}
+
+#[test]
 fn output_that_came_while_its_pane_was_hidden_shows_with_the_pane() {
     let project = project();
     project.write("a.txt", "");
