@@ -42,9 +42,15 @@ impl Canvas {
 
     /// Blanks `area`.
     pub fn fill(&mut self, area: Rect, style: Style) {
-        let mut blank = Cell::EMPTY;
-        blank.set_style(style);
-        area.rows().for_each(|row| self.row(row).fill(blank.clone()));
+        let mut styled = Cell::EMPTY;
+        let &mut Cell { fg, bg, modifier, .. } = styled.set_style(style);
+        // Cloning a cell takes several times as long as making one.
+        let blank = || {
+            let mut cell = Cell::EMPTY;
+            (cell.fg, cell.bg, cell.modifier) = (fg, bg, modifier);
+            cell
+        };
+        area.rows().for_each(|row| self.row(row).fill_with(blank));
     }
 
     /// Lays `style` over what is in `area`.

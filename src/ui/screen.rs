@@ -57,6 +57,15 @@ impl Screen {
     }
 }
 
+/// Runs for every cell of every frame, where `==` would call `memcmp` for a single byte.
+fn look_alike(a: &Cell, b: &Cell) -> bool {
+    (a.fg, a.bg, a.modifier) == (b.fg, b.bg, b.modifier)
+        && match (a.symbol().as_bytes(), b.symbol().as_bytes()) {
+            ([a], [b]) => a == b,
+            (a, b) => a == b,
+        }
+}
+
 /// Writes escape sequences, and leaves out those that would change nothing.
 struct Pen {
     depth: Depth,
@@ -106,7 +115,7 @@ impl Pen {
         let (mut x, mut damaged_until) = (0, 0);
         while let Some(cell) = new.get(x) {
             let width = width_of(cell);
-            if x < damaged_until || old.get(x) != Some(cell) {
+            if x < damaged_until || !old.get(x).is_some_and(|old| look_alike(old, cell)) {
                 let covered = old.iter().enumerate().skip(x).take(width);
                 damaged_until =
                     covered.map(|(x, cell)| x + width_of(cell)).fold(damaged_until, usize::max);
