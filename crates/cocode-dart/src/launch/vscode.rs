@@ -73,25 +73,28 @@ fn parse(source: &str, root: &Path, open_file: Option<&Path>) -> Result<Vec<Laun
     Ok(launches)
 }
 
+fn usual_main(package: &Path) -> Option<PathBuf> {
+    let name = package.file_name()?.to_string_lossy();
+    let usual = ["lib/main.dart", "bin/main.dart", &format!("bin/{name}.dart")];
+    usual.iter().map(|at| package.join(at)).find(|at| at.is_file()).map(real)
+}
+
 impl Configuration {
     /// Nothing if it needs a variable that has no value here, or if no program can be guessed.
     fn launch(self, root: &Path, open_file: Option<&Path>) -> Option<Launch> {
         let expand = |text: &String| expand(text, root, open_file);
         let all = |texts: &[String]| texts.iter().map(expand).collect::<Option<Vec<_>>>();
         let base = real(root.join(self.cwd.as_ref().map_or(Some(String::new()), expand)?));
-        let mut program = match &self.program {
-            Some(program) => real(base.join(expand(program)?)),
-            None => open_file
-                .and_then(package_of)
-                .filter(|it| it.starts_with(&base))
-                .unwrap_or(&base)
-                .to_owned(),
+        let program = match &self.program {
+            Some(program) => match real(base.join(expand(program)?)) {
+                package if package.join("pubspec.yaml").is_file() => usual_main(&package)?,
+                file => file,
+            },
+            None => {
+                let open = open_file.and_then(package_of).filter(|it| it.starts_with(&base));
+                open.and_then(usual_main).or_else(|| usual_main(&base))?
+            }
         };
-        if self.program.is_none() || program.join("pubspec.yaml").is_file() {
-            let name = program.file_name()?.to_string_lossy();
-            let usual = ["lib/main.dart", "bin/main.dart", &format!("bin/{name}.dart")];
-            program = real(usual.iter().map(|at| program.join(at)).find(|at| at.is_file())?);
-        }
         let found = Launch::of(&program);
         let has_modes = found.is_flutter && !found.is_test;
         let mode = self.flutter_mode.filter(|mode| has_modes && mode != "debug");
@@ -185,6 +188,10 @@ mod tests {
         let main = Some(Launch::of(&real(root.join("app/lib/main.dart"))));
         assert_eq!(launch("", None), None);
         assert_eq!(launch("", Some(&test)), main);
+        std::fs::create_dir(root.join("app/ui")).unwrap();
+        std::fs::write(root.join("app/ui/pubspec.yaml"), "name: ui").unwrap();
+        let in_library = real(root.join("app/ui/pubspec.yaml"));
+        assert_eq!(launch(r#""cwd": "app""#, Some(&in_library)), main);
         assert_eq!(launch(r#""program": "app/test/../lib/main.dart""#, None), main);
         assert_eq!(launch(&format!(r#""cwd": "no", "{SYSTEM}": {{"cwd": "app"}}"#), None), main);
         let profiled = r#""program": "${relativeFile}", "flutterMode": "profile""#;
