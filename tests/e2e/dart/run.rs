@@ -114,7 +114,7 @@ void main() {
   stdout.flush().then((_) {
     for (String? line; (line = stdin.readLineSync(encoding: utf8)) != null;) print('<$line>');
     print('no ' 'more');
-    ProcessSignal.sigterm.watch().listen((_) => Future.delayed(Duration(seconds: 1), () => exit(3)));
+    ProcessSignal.sigterm.watch().first.then((_) => Future.delayed(Duration(seconds: 1), () => exitCode = 3));
     print('wait' 'ing');
   });
 }
@@ -126,8 +126,12 @@ void main() {
     tui.command("end the program's input").wait_for("no more");
     tui.command("line of input").send(ENTER).wait_for("No Dart program that takes input");
     if cfg!(unix) {
-        // It outlasts its adapter.
+        // It takes its time, and ends by running out of work.
         tui.wait_for("waiting").command("Run: stop").wait_for("Exited (3).").wait_for("has ended");
+        let killed =
+            "import 'dart:io';\nvoid main() => Process.killPid(pid, ProcessSignal.sigkill);";
+        project.write("bin/shop.dart", killed);
+        tui.wait_for("killPid").command("Run: start").wait_for("Exited (-9).");
     }
 }
 

@@ -16,8 +16,6 @@ use crate::wire::{Answer, Wire};
 #[derive(Default)]
 pub struct Run {
     pub program: Option<Program>,
-    /// Whether the adapter knows the program's process.
-    pub is_attached: bool,
     /// Whether the adapter has said that it is done.
     is_over: bool,
     /// The methods under which Flutter's tool offers its services on the app's VM service.
@@ -74,7 +72,7 @@ impl<F: Fn(Event) + Clone + Send + 'static> Listener<F> {
     }
 
     pub fn on_end(&self, reason: String) {
-        // A program that was asked to end can take longer over it than its adapter.
+        // A program that cocode started tells of its own end, which can come after the adapter's.
         if !self.run.upgrade().is_some_and(|run| run.lock().is_over) {
             (self.on_event)(Event::Ended(Some(reason)));
         }
@@ -95,7 +93,6 @@ impl<F: Fn(Event) + Clone + Send + 'static> Listener<F> {
         let text = |field: &str| body[field].as_str().map(str::to_owned);
         match name {
             "dart.serviceRegistered" => run.services.extend(text("service").zip(text("method"))),
-            "thread" => run.is_attached = true,
             "terminated" => run.is_over = true,
             _ => {}
         }

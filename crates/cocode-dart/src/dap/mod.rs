@@ -17,6 +17,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use self::incoming::{Listener, Run};
+use self::program::Program;
 pub use self::types::*;
 use crate::Sdk;
 use crate::launch::Launch;
@@ -102,10 +103,14 @@ impl Adapter {
         self.run.lock().program.as_mut().is_some_and(|program| program.feed(text))
     }
 
-    /// Asks the program to end. False if the adapter cannot reach it yet.
+    /// Asks the program to end. False if it has not started yet.
     pub fn terminate(&self) -> bool {
+        if self.owns_program {
+            // The adapter would leave at once, and the VM waits for it before it exits.
+            return self.run.lock().program.as_ref().map(Program::ask_to_end).is_some();
+        }
         tell(&self.wire, "terminate", json!({}));
-        !self.owns_program || self.run.lock().is_attached
+        true
     }
 
     /// Each is a line, counted from 1, and a condition that may be empty.

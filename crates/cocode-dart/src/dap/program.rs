@@ -67,12 +67,20 @@ impl Program {
         let child = Arc::new(Mutex::new(child));
         let watched = child.clone();
         thread::spawn(move || {
-            let code = wait(&watched, &all_read).ok().and_then(|status| status.code());
+            let code = wait(&watched, &all_read).ok().and_then(os::code);
             let code = code.filter(|code| *code != 0).map(|code| format!(" ({code})"));
             on_event(Event::output(&format!("\nExited{}.\n", code.unwrap_or_default()), false));
             on_event(Event::Ended(None));
         });
         Ok(Self { child, input: Some(input) })
+    }
+
+    pub fn ask_to_end(&self) {
+        let mut child = self.child.lock();
+        // Once it has been waited for, its id may be another process's.
+        if let Ok(None) = child.try_wait() {
+            os::ask_to_end(&mut child);
+        }
     }
 
     /// Nothing ends the input. False if it has ended already.
@@ -116,6 +124,33 @@ fn read_text(mut pipe: impl Read, mut take: impl FnMut(&str)) {
         if length == 0 {
             return;
         }
+    }
+}
+
+#[cfg(unix)]
+mod os {
+    use std::os::unix::process::ExitStatusExt;
+
+    use rustix::process::{Pid, Signal, kill_process};
+
+    pub fn ask_to_end(child: &mut super::Child) {
+        kill_process(Pid::from_child(child), Signal::TERM).ok();
+    }
+
+    /// Dart gives death by a signal as its number, negated.
+    pub fn code(status: super::ExitStatus) -> Option<i32> {
+        status.code().or(status.signal().map(|signal| -signal))
+    }
+}
+
+#[cfg(not(unix))]
+mod os {
+    pub fn ask_to_end(child: &mut super::Child) {
+        child.kill().ok();
+    }
+
+    pub fn code(status: super::ExitStatus) -> Option<i32> {
+        status.code()
     }
 }
 
