@@ -166,3 +166,13 @@ fn a_mistyped_command_is_not_taken_for_a_new_file() {
     let refused = project().cocode(&["tsak", "list"]).expect_code(1);
     assert!(refused.stderr.contains("try `cocode task`"), "{}", refused.stderr);
 }
+
+#[test]
+fn completions_and_manual_pages_know_the_commands() {
+    let project = project();
+    project.write("script", project.cocode(&["completions", "bash"]).expect_code(0).text());
+    let complete = "source ./script; COMP_WORDS=(cocode task rollb); COMP_CWORD=2; _cocode cocode rollb task; echo $COMPREPLY";
+    assert_eq!(project.shell(&format!("bash -c '{complete}'")), "rollback\n");
+    project.cocode(&["man", "pages"]).expect_code(0);
+    crate::assert_has(&project.read("pages/cocode-task-rollback.1"), "\\-\\-merge");
+}

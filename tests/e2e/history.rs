@@ -6,7 +6,7 @@ use cocode_testkit::model::{Api, Hold, ModelServer, Reply};
 use cocode_testkit::project::{Project, paths};
 use serde_json::{Value, json};
 
-use crate::{assert_has, numbered_lines, project};
+use crate::{assert_has, journal, numbered_lines, project, project_at};
 
 /// A task of the built-in agent that makes these tool calls.
 fn agent_task(project: &mut Project, calls: impl IntoIterator<Item = Reply>) -> Value {
@@ -177,8 +177,8 @@ fn a_folder_goes_with_the_last_task_that_used_it() {
 #[test]
 fn a_task_that_changes_only_folders_shows_them_until_they_are_rolled_back() {
     for level in ["auto", "leased"] {
-        let project = project();
-        project.configure(&format!("[sandbox]\nlevel = '{level}'")).shell("mkdir old");
+        let project = project_at(level);
+        project.shell("mkdir old");
         let before = project.tree();
         let task = project.exec("mkdir new gone; rmdir old gone");
         let folders =
@@ -205,7 +205,6 @@ fn a_torn_journal_is_mended_and_a_damaged_one_harms_no_other_task() {
         project.exec(&format!("echo 1 > {name}"));
     }
     project.cocode(&["engine", "stop"]);
-    let journal = |id: u32| format!(".cocode/history/tasks/{id}.jsonl");
     project.write(&journal(1), project.read(&journal(1)) + "{\"schema_version\":1,\"task");
     project.write(
         &journal(2),
@@ -232,4 +231,19 @@ fn a_cloned_state_folder_cannot_point_the_engine_elsewhere() {
     let said = project.try_task(&["run", "--exec", "true"]).expect_code(1).stderr;
     assert!(said.contains("tmp must be a real folder"), "{said}");
     assert_eq!(project.read("../victim/file"), "1\n");
+}
+
+#[test]
+fn a_forced_rollback_tells_both_tasks_how_to_recover_what_it_overwrote() {
+    let project = project();
+    project.write("a.txt", "0\n").exec("echo 1 >>a.txt");
+    project.exec("echo 2 >>a.txt");
+    project.task(&["rollback", "1", "--force"]);
+    for task in ["1", "2"] {
+        let log = project.cocode(&["task", "log", task]).text();
+        let hash = &log.split_once("cocode recover ").expect(&log).1[..64];
+        assert_eq!(project.cocode(&["recover", hash]).text(), "0\n1\n2\n");
+    }
+    let refused = project.try_task(&["rollback", "2"]).expect_code(3);
+    assert!(refused.stderr.contains("task 1 changed it too"), "{}", refused.stderr);
 }

@@ -4,6 +4,7 @@
 
 mod agents;
 mod cli;
+mod commit;
 mod confinement;
 mod contracts;
 mod crash;
@@ -25,6 +26,17 @@ use cocode_testkit::project::Project;
 
 fn project() -> Project {
     Project::new(env!("CARGO_BIN_EXE_cocode"))
+}
+
+/// Further keys of `[sandbox]` can be added with `configure`.
+fn project_at(level: &str) -> Project {
+    let project = project();
+    project.configure(&format!("[sandbox]\nlevel = '{level}'"));
+    project
+}
+
+fn journal(id: impl std::fmt::Display) -> String {
+    format!(".cocode/history/tasks/{id}.jsonl")
 }
 
 /// Lines `line 1` to `line count`.

@@ -1,4 +1,4 @@
-//! Taking part of a task: rejecting a hunk or a file, and committing only its own files.
+//! Taking part of a task: rejecting a hunk or a file.
 
 use cocode_testkit::model::{Api, ModelServer, Reply};
 use cocode_testkit::project::{Project, paths};
@@ -80,43 +80,4 @@ fn approval_applies_only_what_is_left_of_a_staged_change() {
     project.task(&["approve", "1"]);
     assert_eq!(project.read(path), with(&[(5, "five")]));
     project.try_task(&["redo", "1"]).expect_code(1);
-}
-
-#[test]
-fn a_commit_holds_the_tasks_files_and_leaves_the_index_alone() {
-    let project = project();
-    project.write("a*.txt", "a").write("ab.txt", "b").write("gone.txt", "c");
-    project.write(".gitignore", "*.log\n").shell(
-        "git init -q; git config user.name Test; git config user.email test@example.com
-         git add .; git commit -qm start; echo mine >ab.txt; echo staged >s.txt; git add s.txt",
-    );
-    project.exec("echo new >'a*.txt'; echo new >한글.txt; rm gone.txt; echo x >run.log");
-    assert!(project.try_task(&["commit", "1"]).expect_code(1).stderr.contains("only a completed"));
-    project.task(&["approve", "1"]);
-
-    project.write("한글.txt", "mine too");
-    assert!(project.try_task(&["commit", "1"]).expect_code(1).stderr.contains("한글.txt"));
-    project.write("한글.txt", "new\n").write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
-    let before = project.shell("chmod +x .git/hooks/pre-commit; git status --porcelain");
-    project.try_task(&["commit", "1"]).expect_code(1);
-    assert_eq!(project.shell("rm .git/hooks/pre-commit; git status --porcelain"), before);
-    project.task(&["commit", "1", "-m", "Renew"]);
-    let shown = project.shell("git -c core.quotePath=false show --format=%s --name-status");
-    assert_eq!(shown, "Renew\n\nM\ta*.txt\nD\tgone.txt\nA\t한글.txt\n");
-    assert_eq!(project.shell("git status --porcelain"), " M ab.txt\nA  s.txt\n");
-}
-
-#[test]
-fn a_forced_rollback_tells_both_tasks_how_to_recover_what_it_overwrote() {
-    let project = project();
-    project.write("a.txt", "0\n").exec("echo 1 >>a.txt");
-    project.exec("echo 2 >>a.txt");
-    project.task(&["rollback", "1", "--force"]);
-    for task in ["1", "2"] {
-        let log = project.cocode(&["task", "log", task]).text();
-        let hash = &log.split_once("cocode recover ").expect(&log).1[..64];
-        assert_eq!(project.cocode(&["recover", hash]).text(), "0\n1\n2\n");
-    }
-    let refused = project.try_task(&["rollback", "2"]).expect_code(3);
-    assert!(refused.stderr.contains("task 1 changed it too"), "{}", refused.stderr);
 }

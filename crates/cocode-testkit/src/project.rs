@@ -251,5 +251,5 @@ pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
 
 /// The `path` of each item of one of a task's lists.
 pub fn paths<'a>(task: &'a Value, list: &str) -> Vec<&'a str> {
-    task[list].as_array().into_iter().flatten().filter_map(|item| item["path"].as_str()).collect()
+    task[list].as_array().expect(list).iter().filter_map(|item| item["path"].as_str()).collect()
 }

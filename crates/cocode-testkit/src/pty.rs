@@ -36,7 +36,10 @@ pub mod keys {
     pub const CTRL_END: &str = "\x1b[1;5F";
     pub const F1: &str = "\x1bOP";
     pub const F2: &str = "\x1bOQ";
-    pub const F6: &str = "\x1b[17~";
+    pub const F3: &str = "\x1bOR";
+    pub const F4: &str = "\x1bOS";
+    pub const F5: &str = "\x1b[15~";
+    pub const F9: &str = "\x1b[20~";
 
     pub fn ctrl(letter: char) -> String {
         char::from(letter as u8 & 0x1f).to_string()

@@ -183,7 +183,7 @@ fn a_command_gets_no_key_and_its_output_is_not_kept() {
 }
 
 #[test]
-fn a_command_that_times_out_ends_with_its_grandchildren() {
+fn a_command_times_out_though_its_grandchild_keeps_printing() {
     let command = "(while :; do echo more; sleep 0.05; done) & sleep 600";
     let agent =
         calling([Reply::call("run_command", json!({"command": command, "timeout_seconds": 1}))]);

@@ -47,8 +47,7 @@ fn a_refused_write_is_recorded_and_can_be_allowed(level: &str) {
 }
 
 fn secrets_are_hidden(level: &str) {
-    let mut project = project_at(level);
-    project.env.insert("OPENAI_API_KEY".into(), "dummy-secret".into());
+    let project = project_at(level);
     project.configure("# dummy-secret");
     for file in
         [".ssh/id", ".netrc", ".aws/credentials", ".codex/auth.json", ".config/gh/hosts.yml"]

@@ -119,6 +119,7 @@ fn script(task: usize, random: &mut fastrand::Rng) -> String {
 fn append(project: &Project, name: &str, line: &str) -> bool {
     let mut file = std::fs::File::options().append(true).open(project.path(name)).unwrap();
     file.write_all(format!("{line}\n").as_bytes()).unwrap();
+    // This spreads the person's writes over the tasks' time.
     std::thread::sleep(std::time::Duration::from_millis(3));
     file.metadata().unwrap().ino() == project.path(name).metadata().unwrap().ino()
 }

@@ -11,6 +11,8 @@ mod protection;
 use cocode_testkit::project::{Project, eventually};
 use serde_json::Value;
 
+use crate::project_at;
+
 /// Makes a test of each function for each of these levels that the OS has.
 macro_rules! at_levels {
     ($($level:ident)+: $tests:tt) => { $(crate::confinement::at_levels!(@level $level $tests);)+ };
@@ -29,13 +31,6 @@ macro_rules! at_levels {
     };
 }
 use at_levels;
-
-/// Further keys of `[sandbox]` can be added with `configure`.
-fn project_at(level: &str) -> Project {
-    let project = crate::project();
-    project.configure(&format!("[sandbox]\nlevel = '{level}'"));
-    project
-}
 
 fn id(task: &Value) -> String {
     task["id"].to_string()

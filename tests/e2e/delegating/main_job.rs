@@ -2,9 +2,9 @@ use cocode_testkit::dart::Package;
 use cocode_testkit::model::{Api, Hold, ModelServer, Reply};
 use cocode_testkit::project::{Project, paths};
 use cocode_testkit::pty::Pty;
-use cocode_testkit::pty::keys::{DOWN, ENTER, F2, HOME, LEFT, ctrl};
+use cocode_testkit::pty::keys::{DOWN, ENTER, F2, F5, HOME, LEFT, ctrl};
 
-use super::{F5, choose, press, run_agent};
+use super::{choose, press, run_agent};
 use crate::project;
 
 fn shop() -> Project {

@@ -9,10 +9,6 @@ use cocode_testkit::project::Project;
 use cocode_testkit::pty::Pty;
 use cocode_testkit::pty::keys::{ENTER, RIGHT};
 
-const F3: &str = "\x1bOR";
-const F4: &str = "\x1bOS";
-const F5: &str = "\x1b[15~";
-
 /// Runs a task of the built-in agent, with no checks, that makes these calls.
 fn run_agent(project: &mut Project, prompt: &str, replies: Vec<Reply>) -> ModelServer {
     let server = ModelServer::start(replies);

@@ -1,9 +1,8 @@
 use cocode_testkit::dart::Package;
 use cocode_testkit::model::{Api, ModelServer, Reply};
 use cocode_testkit::pty::find;
-use cocode_testkit::pty::keys::{ENTER, ESC, TAB, UP, ctrl, paste};
+use cocode_testkit::pty::keys::{ENTER, ESC, F3, TAB, UP, ctrl, paste};
 
-use super::F3;
 use crate::project;
 
 #[test]

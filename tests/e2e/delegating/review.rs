@@ -1,10 +1,12 @@
 use cocode_testkit::model::{ModelServer, Reply};
 use cocode_testkit::project::{Project, eventually};
-use cocode_testkit::pty::keys::{DELETE, DOWN, END, ENTER, ESC, F2, RIGHT, TAB, UP, ctrl};
+use cocode_testkit::pty::keys::{
+    DELETE, DOWN, END, ENTER, ESC, F2, F3, F4, F5, RIGHT, TAB, UP, ctrl,
+};
 use cocode_testkit::pty::{Pty, find};
 use expect_test::expect_file;
 
-use super::{F3, F4, F5, choose, run_agent};
+use super::{choose, run_agent};
 use crate::{numbered_lines, project};
 
 const CART: &str = "class Cart {\n  final items = <int>[];\n\n  // 합계\n  int get total => items.fold(0, (sum, it) => sum + it);\n}\n";

@@ -11,11 +11,7 @@ use cocode_testkit::project::Project;
 use cocode_testkit::puppet::Theatre;
 
 use super::refusal;
-use crate::assert_has;
-
-fn journal(id: usize) -> String {
-    format!(".cocode/history/tasks/{id}.jsonl")
-}
+use crate::{assert_has, journal};
 
 /// A workspace with no engine, and the journal of its one task.
 fn with_history(later: &[&[&str]]) -> (Project, String) {

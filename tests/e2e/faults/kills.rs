@@ -146,7 +146,7 @@ impl Trial {
     /// The journal that an act writes to.
     fn journal(&self, act: Act) -> PathBuf {
         let id = self.id().0 + u32::from(act.starts_task());
-        self.project.path(&format!(".cocode/history/tasks/{id}.jsonl"))
+        self.project.path(&crate::journal(id))
     }
 
     fn recover(&mut self) {

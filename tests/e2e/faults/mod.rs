@@ -13,11 +13,7 @@ use cocode_testkit::project::Project;
 
 /// A workspace at each level that has a boundary.
 fn at_each_level() -> impl Iterator<Item = Project> {
-    ["auto", "leased"].into_iter().map(|level| {
-        let project = crate::project();
-        project.configure(&format!("[sandbox]\nlevel = '{level}'"));
-        project
-    })
+    ["auto", "leased"].into_iter().map(crate::project_at)
 }
 
 /// What a task command says as it fails.

@@ -16,7 +16,7 @@ use cocode_testkit::model::{Api, ModelServer};
 use cocode_testkit::project::Project;
 use serde_json::Value;
 
-use crate::assert_has;
+use crate::{assert_has, journal};
 
 /// A workspace whose only agent, `openai`, follows the server's scripts.
 fn with_agent() -> (Project, ModelServer) {
@@ -38,10 +38,6 @@ fn text(project: &Project, arguments: &[&str]) -> String {
 /// One field of each item of a list.
 fn column(list: &Value, field: &str) -> Value {
     list.as_array().expect("a list").iter().map(|item| item[field].clone()).collect()
-}
-
-fn journal(id: u32) -> String {
-    format!(".cocode/history/tasks/{id}.jsonl")
 }
 
 /// Makes all that happened to a task have happened at `time`.

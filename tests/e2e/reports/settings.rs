@@ -1,9 +1,9 @@
-//! `cocode config set`, completions and manual pages.
+//! `cocode config set`, and what `cocode doctor` says of the settings.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use super::{assert_has, json, text};
+use super::{assert_has, json};
 
 const FILE: &str = "../home/.config/cocode/config.toml";
 const SAVED: &str = "\u{feff}# Mine\r\nTheme = 'dark'\r\n\r\n[Limits] # how long\r\n# Slow CI\r\nIdle   = \"1m\" # for now\r\n";
@@ -57,16 +57,6 @@ fn a_linked_file_stays_linked_and_a_workspace_file_needs_trust() {
     json(&project, &["trust"]);
     json(&project, &set);
     assert_eq!(json(&project, &["doctor"])["limits"]["retries"], 1);
-}
-
-#[test]
-fn completions_and_manual_pages_know_the_commands() {
-    let project = crate::project();
-    project.write("script", text(&project, &["completions", "bash"]));
-    let complete = "source ./script; COMP_WORDS=(cocode task rollb); COMP_CWORD=2; _cocode cocode rollb task; echo $COMPREPLY";
-    assert_eq!(project.shell(&format!("bash -c '{complete}'")), "rollback\n");
-    text(&project, &["man", "pages"]);
-    assert_has(&project.read("pages/cocode-task-rollback.1"), "\\-\\-merge");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Statistics, costs and the audit trail.
 
-use cocode_testkit::model::{Api, ModelServer, Reply};
+use cocode_testkit::model::Reply;
 use serde_json::json;
 
 use super::{assert_has, date, days_ago, json, text, with_agent};
@@ -66,8 +66,7 @@ fn the_time_after_a_crash_is_not_counted_as_work() {
 
 #[test]
 fn cost_comes_from_the_price_of_the_configured_model() {
-    let (mut project, model) = (crate::project(), ModelServer::start([]));
-    project.add_agent(&model, Api::OpenAi);
+    let (project, model) = super::with_agent();
     project.configure("price = { input = 2.5, output = 0 }");
     model.script("Count", [(); 2].map(|()| Reply::say("Done.").input_tokens(100_000)));
     let cost = |more: &[&str]| {

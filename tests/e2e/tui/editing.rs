@@ -23,8 +23,7 @@ fn every_cursor_types_and_lines_are_commented_and_moved() {
 #[test]
 fn a_regex_replaces_throughout_the_file() {
     let (project, mut pty) = editing("a.dart", "f(a);\r\nf(b);\r\n");
-    let f9 = "\x1b[20~";
-    pty.send([&ctrl('h'), f9, r"f\((.)\)"].concat()).wait_for("1 of 2");
+    pty.send([&ctrl('h'), F9, r"f\((.)\)"].concat()).wait_for("1 of 2");
     save(pty.send([TAB, "$1.f('$x')", F5].concat()));
     assert_eq!(project.read("a.dart"), "a.f('$x');\r\nb.f('$x');\r\n");
 }
@@ -92,7 +91,9 @@ fn the_users_keymap_and_the_engines_settings_apply_side_by_side() {
 #[test]
 fn help_and_the_key_reference_come_from_the_keymap() {
     let (project, mut pty) = editing("a.txt", "");
-    pty.command("Help").send("save the file").wait_for("Ctrl+S");
+    let is_entry = |row: &str| row.contains("Save the file") && row.contains("Ctrl+S");
+    pty.command("Help").send("save the file");
+    pty.wait_until("the entry for saving", |screen| screen.contents().lines().any(is_entry));
     let page = project.cocode(&["keys"]).expect_code(0).text();
     assert!(
         page == std::fs::read_to_string("docs/keys.md").unwrap(),
@@ -117,11 +118,10 @@ fn whatever_is_pressed_undo_leads_back_to_the_same_bytes() {
     );
     let original = "\u{feff}class A {\r\n\tint 한글 = f('👩‍👩‍👧');\n\n  /* a\r b */ }\n".repeat(4);
     let (project, mut pty) = editing("a.dart", &original);
-    let mut state = 1_u64;
+    let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..6 {
         for _ in 0..200 {
-            state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
-            pty.send(&keys[(state >> 33) as usize % keys.len()]);
+            pty.send(random.choice(&keys).unwrap());
         }
         save(&mut pty);
         assert_ne!(project.read("a.dart"), original);

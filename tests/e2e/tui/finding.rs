@@ -28,8 +28,7 @@ fn a_search_covers_unsaved_text_and_leads_to_the_match() {
     let mut pty = project.tui(&["lib/cart.dart"]);
     pty.send(["total ", F4, "total"].concat()).wait_for(" 5 matches in 2 files");
     pty.send([DOWN, DOWN, ENTER].concat()).wait_for("합계").wait_for(" 2:3 ");
-    let f9 = "\x1b[20~";
-    pty.send([F4, f9, r"total\);$"].concat()).wait_for(" 2 matches in 2 files");
+    pty.send([F4, F9, r"total\);$"].concat()).wait_for(" 2 matches in 2 files");
     pty.send("(").wait_for("unclosed group");
 }
 

@@ -14,9 +14,6 @@ use cocode_testkit::pty::{Pty, find};
 
 use crate::project;
 
-const F4: &str = "\x1bOS";
-const F5: &str = "\x1b[15~";
-
 /// A workspace with one file, which is open and on show.
 fn editing(name: &str, content: impl AsRef<[u8]>) -> (Project, Pty) {
     let project = project();

@@ -20,7 +20,8 @@ fn in_vim(content: &str) -> (Project, Pty) {
 
 fn has_cursor(pty: &Pty, shape: &str) -> bool {
     let output = String::from_utf8_lossy(pty.received());
-    output.rfind(shape) == output.rfind(BLOCK_CURSOR).max(output.rfind(BAR_CURSOR))
+    output.contains(shape)
+        && output.rfind(shape) == output.rfind(BLOCK_CURSOR).max(output.rfind(BAR_CURSOR))
 }
 
 #[test]
