@@ -109,7 +109,9 @@ pinned_dart() {
 # What confines commands on Linux. macOS has it built in.
 confinement_tools() {
   [[ $(uname -s) == Linux ]] || return 0
-  system_package bwrap bubblewrap && system_package fusermount3 fuse3
+  system_package bwrap bubblewrap && system_package fusermount3 fuse3 || return 1
+  [[ -e /etc/mtab ]] && return 0
+  agree "the link /etc/mtab, which FUSE needs" && as_root ln -s /proc/self/mounts /etc/mtab
 }
 
 # Programs that the tests run in the terminal pane, and a desktop with a Korean input method.

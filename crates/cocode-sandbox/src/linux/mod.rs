@@ -153,6 +153,10 @@ fn find_fuse(root: &Path, env: &Environment) -> Result<PathBuf, String> {
         }
         Err(_) => return Err("Let users mount FUSE: `sudo chmod 666 /dev/fuse`.".into()),
     }
+    // fusermount3 would mount for an ordinary user, and then never unmount.
+    if !rustix::process::geteuid().is_root() && !Path::new("/etc/mtab").exists() {
+        return Err("Let users unmount FUSE: `sudo ln -s /proc/self/mounts /etc/mtab`.".into());
+    }
     try_mounting(root, &fusermount).map(|()| fusermount).map_err(|error| {
         format!("FUSE cannot mount ({error}). It needs Linux 5.6 or later, and a set-user-id fusermount3.")
     })
