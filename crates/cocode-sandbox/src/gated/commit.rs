@@ -111,6 +111,15 @@ impl GatedFiles {
         state.pending.set(path, change, new);
     }
 
+    /// Whether a file with pending content is still open for writing.
+    pub fn is_being_written(&self) -> bool {
+        let State { pending, nodes, .. } = &mut *self.state.lock();
+        pending.changes.values().any(|waiting| match waiting.change {
+            Change::Put(number) => nodes.get(number).is_ok_and(|node| node.writers > 0),
+            _ => false,
+        })
+    }
+
     /// Runs until the filesystem closes.
     pub fn commit_as_changes_come(&self) {
         let mut state = self.state.lock();

@@ -58,7 +58,18 @@ impl Mount {
 
     /// Hands the gate every file that no one is still writing.
     pub fn commit_closed(&self) {
+        if self.files.is_being_written() {
+            self.catch_up_with_kernel();
+        }
         self.files.commit(&Scope::Closed);
+    }
+
+    /// `close` returns before its request is served. Requests are served in order, so once a
+    /// later one is answered, every file that was closed is known to be. A shell makes that one.
+    fn catch_up_with_kernel(&self) {
+        let mut shell = std::process::Command::new("/bin/sh");
+        // If no shell can start, a file that was only just closed waits for the next commit.
+        let _ = shell.args(["-c", r#"test -r "$0""#]).arg(self.path()).env_clear().output();
     }
 
     /// For when no child is left. Fails if the gate has refused a write that seemed to succeed.
