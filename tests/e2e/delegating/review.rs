@@ -134,7 +134,10 @@ fn a_conflict_shows_both_sides_and_merges() {
     let (project, _server) = two_hunks();
     project.write("a.txt", project.read("a.txt").replace("line 50\n", "mine\n"));
     let mut tui = reviewing(&project, (120, 50));
-    tui.send(DELETE).wait_for("Conflict in task 1").wait_for("Nothing was changed");
+    tui.wait_for("+ five")
+        .send(DELETE)
+        .wait_for("Conflict in task 1")
+        .wait_for("Nothing was changed");
     tui.wait_for("by this task")
         .wait_for("by someone else")
         .wait_for("+ mine")
@@ -186,7 +189,7 @@ fn approving_after_a_rejected_hunk_offers_to_check_again() {
     project.write("a.json", "[1]").write("b.json", "[1]");
     project.task(&["run", "--exec", "echo [2] >a.json; echo [2] >b.json"]);
     let mut tui = reviewing(&project, (120, 36));
-    tui.send(DELETE).wait_for("changed since its checks ran").send(F5);
+    tui.wait_for("+ five").send(DELETE).wait_for("changed since its checks ran").send(F5);
     choose(&mut tui, "Approve");
     tui.wait_for("Approve anyway").send(ENTER).wait_for_no("changed since its checks ran");
     assert_eq!(project.task(&["wait", "1"])["status"], "awaiting_approval");
