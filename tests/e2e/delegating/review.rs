@@ -189,7 +189,7 @@ fn approving_after_a_rejected_hunk_offers_to_check_again() {
     project.write("a.json", "[1]").write("b.json", "[1]");
     project.task(&["run", "--exec", "echo [2] >a.json; echo [2] >b.json"]);
     let mut tui = reviewing(&project, (120, 36));
-    tui.wait_for("+ five").send(DELETE).wait_for("changed since its checks ran").send(F5);
+    tui.wait_for("+ [2]").send(DELETE).wait_for("changed since its checks ran").send(F5);
     choose(&mut tui, "Approve");
     tui.wait_for("Approve anyway").send(ENTER).wait_for_no("changed since its checks ran");
     assert_eq!(project.task(&["wait", "1"])["status"], "awaiting_approval");
